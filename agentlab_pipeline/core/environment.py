@@ -1,10 +1,10 @@
 """Settings from the environment or `.env`. The file's never enter the environment, where children would see them."""
 
-import codecs
 import os
 from io import StringIO
 from pathlib import Path
 
+from charset_normalizer import from_bytes
 from dotenv import dotenv_values
 
 from agentlab_pipeline.core.errors import SetupError
@@ -21,6 +21,8 @@ def _dot_env() -> dict[str, str | None]:
         content = file.read_bytes() if file.is_file() else b""
     except OSError as error:
         raise SetupError(f"Cannot read {file.absolute()}: {error.strerror}.") from None
-    # PowerShell's `>` writes UTF-16, and a comment in some other encoding should not cost the keys.
-    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    return dotenv_values(stream=StringIO(content.decode(encoding, errors="replace"), newline=None))
+    # PowerShell's `>` writes UTF-16, and Notepad may write cp1252.
+    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None:
+        raise SetupError(f"{file.absolute()} is not text. Save it as UTF-8.")
+    return dotenv_values(stream=StringIO(str(text), newline=None))

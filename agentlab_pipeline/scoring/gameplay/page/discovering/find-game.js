@@ -39,19 +39,7 @@ async function startsAndFalls(player) {
   if (!(await player.newGame())) return false;
   const first = player.piece;
   const fell = (piece) => piece && samePose(piece, first) && bottomOf(piece) > bottomOf(first);
-  return player.stack.size === 0 && player.watch(fell, 2 * player.periodMs, player.periodMs / 4);
-}
-
-/** A long search leaves tries in the recipe that did nothing, and each new game would wait through them all. */
-async function shortened(camera, load, known) {
-  const tries = known.recipe.filter((action) => action.id);
-  if (tries.length < 3 || known.controls.periodMs === null) return known;
-  const [boot, last] = [known.recipe[0], known.recipe.slice(known.recipe.indexOf(tries.at(-1)))];
-  for (const first of [[], tries.slice(0, 1)]) {
-    const shorter = { ...known, recipe: [boot, ...first, ...last] };
-    if (await startsAndFalls(new Player(camera, shorter, load))) return shorter;
-  }
-  return known;
+  return player.stack.size <= 4 && player.watch(fell, 2 * player.periodMs, player.periodMs / 4);
 }
 
 async function tryWay(camera, load, way, seed) {
@@ -66,6 +54,21 @@ async function tryWay(camera, load, way, seed) {
     ignoresBackdrop: camera.ignoresBackdrop,
   };
   return { ...known, legible: await tuneTaps(new Player(camera, known, load), way.step?.sure) };
+}
+
+/** A search leaves needless tries in the recipe. Each new game would wait through them, and one may drop a piece. */
+async function shortened(camera, load, way, known) {
+  const tries = known.recipe.filter((action) => action.id);
+  if (tries.length < 2 || known.controls.periodMs === null) return known;
+  const [boot, last] = [known.recipe[0], known.recipe.slice(known.recipe.indexOf(tries.at(-1)))];
+  for (const actions of [last, [tries[0]], ...(tries.length > 2 ? [[tries[0], ...last]] : [])]) {
+    const recipe = [boot, ...actions];
+    if (!(await startsAndFalls(new Player(camera, { ...known, recipe }, load)))) continue;
+    // The board is charted again, since a dropped piece would have passed for a part of it.
+    const shorter = await tryWay(camera, load, { ...way, recipe }, 1);
+    if (shorter?.legible) return shorter;
+  }
+  return known;
 }
 
 /**
@@ -84,7 +87,7 @@ export async function findGame(camera, load) {
       search.answersKeys ||= Boolean(way.step?.sure && way.fall);
       for (const [recipe, seed] of [[way.recipe, 1], [unhurried(way.recipe), 4]]) {
         const known = await tryWay(camera, load, { ...way, recipe }, seed);
-        if (known?.legible) return { known: await shortened(camera, load, known), stirred: true };
+        if (known?.legible) return { known: await shortened(camera, load, way, known), stirred: true };
         lastResort ??= known;
       }
       if (++failures >= 3) break;

@@ -51,8 +51,9 @@ function sidewaysHop(earlier, later) {
 async function tryKey(watcher, key, holdMs, fall) {
   const { stage } = watcher;
   const [recent, lags] = [[], []];
-  await watcher.nextChange(0, 0);
   for (let taps = 0; taps < 4; taps++) {
+    // A fall between the taps must not be mixed into the next one's change.
+    if (taps === 0 || (fall && recent.length)) await watcher.nextChange(0, 0);
     await stage.tap(key, holdMs);
     const tapped = stage.now;
     // Some games draw only when the piece falls.
