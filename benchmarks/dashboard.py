@@ -1,6 +1,6 @@
 """Analysis, publishing and the first page's size, at 20,000 trials against 2,000.
 
-Run: python benchmarks/dashboard.py (about 5 minutes, and 4 GB of temporary files)
+Run: python benchmarks/dashboard.py (about 15 minutes, and 4 GB of temporary files)
 """
 
 import contextlib

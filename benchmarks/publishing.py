@@ -35,7 +35,6 @@ axes:
   renderer: [none, canvas, svg, dom, webgl]
   context_noise: [clean, prose_1k, prose_10k, lorem_1k, lorem_10k]
   linter: [on, off]
-  human_language: [en, es]
 """
 # A hundred times the cells.
 MORE_AXES = """

@@ -46,6 +46,7 @@ class OpenAIWire:
         usage = {
             "prompt_tokens": tokens.input + tokens.cache_read + tokens.cache_write,
             "completion_tokens": tokens.output,
+            "total_tokens": tokens.input + tokens.cache_read + tokens.cache_write + tokens.output,
             "prompt_tokens_details": {"cached_tokens": tokens.cache_read, "cache_write_tokens": tokens.cache_write},
             "completion_tokens_details": {"reasoning_tokens": tokens.reasoning},
             "server_tool_use": {"web_search_requests": tokens.searches},
