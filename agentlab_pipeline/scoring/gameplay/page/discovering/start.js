@@ -47,13 +47,14 @@ function sidewaysHop(earlier, later) {
   return hop && hop.weight > (findHop(earlier, later, false)?.weight ?? 0) ? hop : null;
 }
 
-/** Taps a key, and looks for a piece that hops sideways. */
-async function tryKey(watcher, key, holdMs, fall) {
+/** Taps a key, and looks for a piece that hops sideways. `paced` taps come just after a fall, which then cannot blur them. */
+async function tryKey(watcher, key, { holdMs, fall, paced }) {
   const { stage } = watcher;
   const [recent, lags] = [[], []];
   for (let taps = 0; taps < 4; taps++) {
     // A fall between the taps must not be mixed into the next one's change.
     if (taps === 0 || (fall && recent.length)) await watcher.nextChange(0, 0);
+    if (paced) await watcher.nextChange(fall.periodMs + 50, fall.periodMs / 8);
     await stage.tap(key, holdMs);
     const tapped = stage.now;
     // Some games draw only when the piece falls.
@@ -65,25 +66,33 @@ async function tryKey(watcher, key, holdMs, fall) {
       if (hop) return { ...hop, key, holdMs, lags, slideMs: watcher.slideMs };
     }
     if (changed.length) recent.push(changed);
-    if (!fall || fall.periodMs > 300) await stage.wait(100, true);
+    if (!paced && (!fall || fall.periodMs > 300)) await stage.wait(100, true);
   }
   return null;
 }
 
-/** The hop that a key makes. It is `sure` if the other key of the pair hops back, which no demonstration does. */
+/** The hop that a key makes. It is `sure` if the opposite key hops back, which no demonstration does. */
+async function tryThereAndBack(watcher, [key, opposite], manner) {
+  const step = await tryKey(watcher, key, manner);
+  if (!step) return null;
+  const back = await tryKey(watcher, opposite, manner);
+  const isNear = (hop) => Math.abs(centre(hop.box).x - centre(step.box).x) < 4 * step.pitch;
+  const sure = Boolean(back) && Math.abs(back.dx + step.dx) < 0.3 * step.pitch && isNear(back);
+  const lags = [...step.lags, ...(back?.lags ?? [])];
+  const drawsLate = Boolean(manner.fall) && lags.filter((lagMs) => lagMs > 60).length > lags.length / 2;
+  return { ...step, sure, drawsLate, slideMs: Math.round(Math.max(step.slideMs, back?.slideMs ?? 0)) };
+}
+
 async function tryKeys(watcher, fall) {
   const tries = SIDEWAYS_KEYS.slice(0, fall ? 4 : 2).map((keys) => [keys, FRAME_MS]);
   if (fall) tries.splice(2, 0, [SIDEWAYS_KEYS[0], LONG_HOLD_MS]);
   for (const [keys, holdMs] of tries) {
-    for (const [key, opposite] of [keys, keys.toReversed()]) {
-      const step = await tryKey(watcher, key, holdMs, fall);
+    for (const pair of [keys, keys.toReversed()]) {
+      const step = await tryThereAndBack(watcher, pair, { holdMs, fall, paced: false });
       if (!step) continue;
-      const back = await tryKey(watcher, opposite, holdMs, fall);
-      const isNear = (hop) => Math.abs(centre(hop.box).x - centre(step.box).x) < 4 * step.pitch;
-      const sure = Boolean(back) && Math.abs(back.dx + step.dx) < 0.3 * step.pitch && isNear(back);
-      const lags = [...step.lags, ...(back?.lags ?? [])];
-      const drawsLate = Boolean(fall) && lags.filter((lagMs) => lagMs > 60).length > lags.length / 2;
-      return { ...step, keys, sure, drawsLate, slideMs: Math.round(Math.max(step.slideMs, back?.slideMs ?? 0)) };
+      const mayBeBlurred = !step.sure && !step.drawsLate && fall?.periodMs >= 200;
+      const paced = mayBeBlurred && (await tryThereAndBack(watcher, pair, { holdMs, fall, paced: true }));
+      return { ...(paced?.sure ? paced : step), keys };
     }
   }
   return null;

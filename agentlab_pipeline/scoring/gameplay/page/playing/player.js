@@ -7,6 +7,7 @@ import { bottomOf, dropDistance, leftOf, poseOf, rightOf, sameCells, sameColumns
 const POLL_MS = 2 * FRAME_MS;
 // How long a board may differ from the prediction before it is believed: clears are animated.
 const ANIMATION_MS = 1500;
+const SLIDING_DROP_MS = 700;
 const SLOWEST_GAP_MS = 200;
 
 export class Player {
@@ -175,7 +176,9 @@ export class Player {
       }
       if (this.piece) {
         odd ??= { at: this.stage.now, row: bottomOf(this.piece) };
-        const settled = this.stage.now - odd.at >= settleMs || bottomOf(this.piece) - odd.row >= 4;
+        // In a fast game the piece would land before then. Where pieces slide, it may still be the one that was dropped.
+        const hasFallenFar = bottomOf(this.piece) - odd.row >= 4 && (!this.controls.slideMs || this.stage.now - odd.at >= SLIDING_DROP_MS);
+        const settled = this.stage.now - odd.at >= settleMs || hasFallenFar;
         if (settled && sameCells(this.stack, previous)) return true;
       }
       if (waited > patienceMs + (odd ? settleMs : 0)) return Boolean(this.piece);
