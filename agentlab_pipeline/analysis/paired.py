@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from agentlab_pipeline.analysis.experiment import TIE_DECIMALS
@@ -11,6 +12,13 @@ from agentlab_pipeline.analysis.inference import t_margin
 SIDES = ("baseline", "treatment")
 _ABSENT = ("without", "off", "none", "no", "baseline", "control")
 _PAIR = ["task", "metric"]
+_STATISTICS = {
+    "n": pl.count("value"),
+    "skipped": pl.len() - pl.count("value"),
+    "mean": pl.mean("value"),
+    "median": pl.median("value"),
+    "var": pl.var("value"),
+}
 
 
 class Comparison(NamedTuple):
@@ -41,34 +49,88 @@ def sides_of(settings: pl.DataFrame, axis: str, baseline: str) -> pl.DataFrame:
     return kept.select("task", "cell_id", "side", "matched", twin=pl.when("matched").then("twin").otherwise(0))
 
 
+class Observations:
+    """Rows of cell_id, metric and value: one per trial and metric, null where skipped. They serve any number of axes.
+
+    A large sweep has millions, so cells and metrics go by position, and nothing is joined to the rows.
+    """
+
+    def __init__(self, observed: pl.DataFrame) -> None:
+        self._cell_ids, self._metrics = (observed[name].unique().sort() for name in ("cell_id", "metric"))
+        self._rows = observed.select(
+            "value", cell=_position("cell_id", self._cell_ids), metric=_position("metric", self._metrics)
+        )
+        # Repeats are averaged first, so that a cell with more of them weighs no more.
+        cell, metric, value = (self._rows[name].to_numpy() for name in ("cell", "metric", "value"))
+        self._cell_means = _table_of_means(cell, metric, value, (len(self._cell_ids), len(self._metrics)))
+
+    def compare(self, sides: pl.DataFrame) -> Comparison:
+        """Treatment minus baseline."""
+        numbered = self._cell_ids.to_frame().with_row_index("cell")
+        cells = numbered.join(sides.cast({"cell_id": self._cell_ids.dtype}, strict=False), on="cell_id")
+        tasks = self._statistics(cells, ["task"])
+        totals = tasks.drop("task") if cells["task"].n_unique() == 1 else self._statistics(cells, [])
+        tasks = tasks.join(self._differences(cells), on=_PAIR, how="left").sort(_PAIR)
+        totals = totals.join(_intervals(tasks), on="metric", how="left").sort("metric")
+        variances = [f"var_{side}" for side in SIDES]
+        return Comparison(
+            totals.with_columns(pl.col("n_pairs").fill_null(0)).drop(variances), tasks.drop(*variances, "matched")
+        )
+
+    def _statistics(self, cells: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+        groups, positions = _groups(cells, [*keys, "side"])
+        group_of_cell = pl.repeat(None, len(self._cell_ids), dtype=pl.Int64, eager=True)
+        group = pl.lit(group_of_cell.scatter(cells["cell"], positions)).gather(pl.col("cell"))
+        found = self._rows.group_by(place=group * len(self._metrics) + pl.col("metric")).agg(**_STATISTICS)
+        found = self._labelled(found.drop_nulls("place"), groups)
+        keys, names = [*keys, "metric"], pl.col(list(_STATISTICS))
+        before, after = (found.filter(side=side).select(*keys, names.name.suffix(f"_{side}")) for side in SIDES)
+        both = before.join(after, on=keys, how="full", coalesce=True)
+        return both.with_columns(pl.col("^(n|skipped)_.*$").fill_null(0))
+
+    def _differences(self, cells: pl.DataFrame) -> pl.DataFrame:
+        twins, twin_of_cell = _groups(cells, ["task", "matched", "twin"])
+        means = self._cell_means[cells["cell"].to_numpy()]
+        on_sides = ((cells["side"] == side).to_numpy() for side in SIDES)
+        before, after = (_means_of_rows(twin_of_cell[on_side], means[on_side], len(twins)) for on_side in on_sides)
+        tasks, task_of_twin = _groups(twins, ["task", "matched"])
+        changes = pl.Series(_means_of_rows(task_of_twin, after - before, len(tasks)).ravel(), nan_to_null=True)
+        found = changes.round(TIE_DECIMALS).to_frame("difference").with_row_index("place")
+        return self._labelled(found.drop_nulls(), tasks)
+
+    def _labelled(self, found: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
+        """`place` counts through a table of groups by metrics."""
+        group, metric = found["place"] // len(self._metrics), found["place"] % len(self._metrics)
+        return found.drop("place").hstack([*groups[group], self._metrics.gather(metric)])
+
+
 def compare(sides: pl.DataFrame, observed: pl.DataFrame) -> Comparison:
-    """Treatment minus baseline. `observed` has cell_id, metric and value: a row per trial, null where skipped."""
-    trials = observed.join(sides, on="cell_id")
-    tasks = _statistics(trials, _PAIR).join(_differences(trials), on=_PAIR, how="left").sort(_PAIR)
-    totals = _statistics(trials, ["metric"]).join(_intervals(tasks), on="metric", how="left").sort("metric")
-    variances = [f"var_{side}" for side in SIDES]
-    return Comparison(
-        totals.with_columns(pl.col("n_pairs").fill_null(0)).drop(variances), tasks.drop(*variances, "matched")
-    )
+    return Observations(observed).compare(sides)
 
 
-def _statistics(trials: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    value = pl.col("value")
-    found = trials.group_by(*keys, "side").agg(
-        n=value.count(), skipped=value.null_count(), mean=value.mean(), median=value.median(), var=value.var()
-    )
-    names = ("n", "skipped", "mean", "median", "var")
-    before, after = (found.filter(side=side).select(*keys, pl.col(names).name.suffix(f"_{side}")) for side in SIDES)
-    return before.join(after, on=keys, how="full", coalesce=True).with_columns(pl.col("^(n|skipped)_.*$").fill_null(0))
+def _position(column: str, among: pl.Series) -> pl.Expr:
+    positions = pl.int_range(len(among), dtype=pl.UInt32, eager=True)
+    return pl.col(column).to_physical().replace_strict(among.to_physical(), positions)
 
 
-def _differences(trials: pl.DataFrame) -> pl.DataFrame:
-    """Repeats are averaged first, so that a cell with more of them weighs no more."""
-    keys = [*_PAIR, "matched", "twin"]
-    cells = trials.drop_nulls("value").group_by(*keys, "side", "cell_id").agg(pl.mean("value"))
-    before, after = (cells.filter(side=side).group_by(keys).agg(pl.mean("value").alias(side)) for side in SIDES)
-    change = (pl.col("treatment") - pl.col("baseline")).mean().round(TIE_DECIMALS)
-    return before.join(after, on=keys).group_by(*_PAIR, "matched").agg(difference=change)
+def _groups(rows: pl.DataFrame, keys: list[str]) -> tuple[pl.DataFrame, np.ndarray]:
+    """The distinct keys, and each row's position among them."""
+    groups = rows.select(keys).unique(maintain_order=True)
+    positions = rows.join(groups.with_row_index("position"), on=keys, maintain_order="left")["position"]
+    return groups, positions.to_numpy()
+
+
+def _table_of_means(row: np.ndarray, column: np.ndarray, value: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """NaN where a place of the table has no value but NaN."""
+    known = ~np.isnan(value)
+    place = (row.astype(np.int64) * shape[1] + column)[known]
+    sums, counts = (np.bincount(place, weights, shape[0] * shape[1]) for weights in (value[known], None))
+    return (sums / np.where(counts, counts, np.nan)).reshape(shape)
+
+
+def _means_of_rows(group: np.ndarray, rows: np.ndarray, groups: int) -> np.ndarray:
+    width = rows.shape[1]
+    return _table_of_means(group[:, None], np.arange(width), rows, (groups, width))
 
 
 def _intervals(tasks: pl.DataFrame) -> pl.DataFrame:

@@ -1,8 +1,10 @@
 """The `paired_effects` and `paired_tasks` tables."""
 
+import json
+
 import polars as pl
 
-from agentlab_pipeline.analysis.paired import SIDES, Comparison, baseline_first, compare, sides_of
+from agentlab_pipeline.analysis.paired import SIDES, Comparison, Observations, baseline_first, sides_of
 from agentlab_pipeline.core.table import Table, count, flag, number, text
 from agentlab_pipeline.pipeline.findings.finding import Finding
 from agentlab_pipeline.pipeline.findings.study import SCORE_METRICS, Study
@@ -12,6 +14,8 @@ from agentlab_pipeline.store.warehouse.schema import GRID, SYNTHETIC
 # They tell guidance that did not help from guidance that was never used.
 USAGE_METRICS = ("mcp_calls", "agent_file_reads")
 _TRIAL = ["cell_id", "repeat"]
+_IS_PAIRED = "(dimension = 'functional' OR dimension = 'transcript' AND name IN ?) AND name NOT IN ?"
+_PAIRED_NAMES = (list(USAGE_METRICS), list(SCORE_METRICS))
 
 
 def _comparisons(study: Study) -> list[Comparison]:
@@ -20,40 +24,57 @@ def _comparisons(study: Study) -> list[Comparison]:
     if not axes:
         return []
     settings = pl.concat(task.experiment.settings.with_columns(task=pl.lit(task.task)) for task in tasks)
-    observed = _observed(study, pl.concat(task.experiment.trials for task in tasks))
+    observed = Observations(_observed(study, pl.concat(task.experiment.trials for task in tasks)))
     found = []
     for axis, (baseline, treatment) in axes.items():
         labels = {"grid": study.grid.name, "axis": axis, "baseline": baseline, "treatment": treatment}
         columns = [pl.lit(value).alias(name) for name, value in (labels | {"synthetic": study.synthetic}).items()]
-        compared = compare(sides_of(settings, axis, baseline), observed)
+        compared = observed.compare(sides_of(settings, axis, baseline))
         found.append(Comparison(*(part.with_columns(*columns, pl.col("metric").cast(str)) for part in compared)))
     return found
 
 
 def _observed(study: Study, trials: pl.DataFrame) -> pl.DataFrame:
+    names = frame(study.connection, f"SELECT DISTINCT name FROM checks WHERE {_IS_PAIRED}", _PAIRED_NAMES)["name"]
+    cells, metrics = pl.Enum(trials["cell_id"].unique().sort()), pl.Enum(sorted({*SCORE_METRICS, *names}))
+    trials = trials.cast({"cell_id": cells, "task": pl.Categorical})
     scores = trials.select("cell_id", pl.col(SCORE_METRICS).cast(pl.Float64))
+    scores = scores.unpivot(index="cell_id", variable_name="metric").cast({"metric": metrics})
+    # A score from another version of its scorer has been made null, and its checks are left out with it.
+    checks = _checks(study, cells, metrics).join(
+        trials.select(*_TRIAL, "task", pl.col("functional", "turns").is_not_null()), on=_TRIAL
+    )
+    comparable = pl.when("is_functional").then("functional").otherwise("turns")
+    if trials["task"].n_unique() > 1:
+        # A check that one task of several has, such as one of its own tests, says nothing across tasks.
+        checks = checks.filter(pl.col("task").n_unique().over("metric") > 1)
+    return pl.concat([scores, checks.select("cell_id", "metric", value=pl.when(comparable).then("value"))])
+
+
+def _checks(study: Study, cells: pl.Enum, metrics: pl.Enum) -> pl.DataFrame:
+    """Names leave DuckDB as their positions, since a large sweep has millions of checks."""
+    numbered = "SELECT unnest(names) AS {}, generate_subscripts(names, 1) - 1 AS position FROM (SELECT ?::JSON::VARCHAR[] AS names)"
     checks = frame(
         study.connection,
-        """SELECT cell_id, repeat, dimension, name AS metric, value FROM checks
-           WHERE (dimension = 'functional' OR dimension = 'transcript' AND name IN ?) AND name NOT IN ?
-             AND cell_id IN (SELECT cell_id FROM grid_cells WHERE grid = ? AND axis = 'model')""",
-        [list(USAGE_METRICS), list(SCORE_METRICS), study.grid.name],
-    ).join(trials.select(*_TRIAL, "task", "functional", "turns"), on=_TRIAL)
-    # A score from another version of its scorer has been made null, and its checks are left out with it.
-    comparable = pl.when(dimension="functional").then("functional").otherwise("turns").is_not_null()
-    # A check that one task of several has, such as one of its own tests, says nothing across tasks.
-    shared = pl.col("task").n_unique().over("metric") >= min(2, trials["task"].n_unique())
-    checks = checks.filter(shared).select("cell_id", "metric", value=pl.when(comparable).then("value"))
-    observed = pl.concat([scores.unpivot(index="cell_id", variable_name="metric"), checks])
-    return observed.with_columns(pl.col("metric").cast(pl.Enum(observed["metric"].unique().sort())))
+        f"""SELECT cell.position::UINTEGER AS cell_id, repeat, dimension = 'functional' AS is_functional,
+                   metric.position::UINTEGER AS metric, value
+            FROM checks JOIN ({numbered.format("cell_id")}) cell USING (cell_id)
+                        JOIN ({numbered.format("name")}) metric USING (name)
+            WHERE {_IS_PAIRED}""",
+        [*(json.dumps(kind.categories.to_list()) for kind in (cells, metrics)), *_PAIRED_NAMES],
+    )
+    return checks.with_columns(
+        kind.categories.cast(kind).gather(checks[name]).alias(name)
+        for name, kind in {"cell_id": cells, "metric": metrics}.items()
+    )
 
 
 def _total_rows(study: Study) -> pl.DataFrame:
-    return pl.concat([found.totals for found in _comparisons(study)] or [pl.DataFrame()])
+    return pl.concat([found.totals for found in study.memo(_comparisons)] or [pl.DataFrame()])
 
 
 def _task_rows(study: Study) -> pl.DataFrame:
-    comparisons = _comparisons(study) if len(study.comparable_tasks) > 1 else []
+    comparisons = study.memo(_comparisons) if len(study.comparable_tasks) > 1 else []
     return pl.concat([found.tasks for found in comparisons] or [pl.DataFrame()])
 
 
