@@ -53,7 +53,8 @@ def _observed(study: Study, trials: pl.DataFrame) -> pl.DataFrame:
 
 def _checks(study: Study, cells: pl.Enum, metrics: pl.Enum) -> pl.DataFrame:
     """Names leave DuckDB as their positions, since a large sweep has millions of checks."""
-    numbered = "SELECT unnest(names) AS {}, generate_subscripts(names, 1) - 1 AS position FROM (SELECT ?::JSON::VARCHAR[] AS names)"
+    numbered = """SELECT unnest(names) AS {}, generate_subscripts(names, 1) - 1 AS position
+                  FROM (SELECT ?::JSON::VARCHAR[] AS names)"""
     checks = frame(
         study.connection,
         f"""SELECT cell.position::UINTEGER AS cell_id, repeat, dimension = 'functional' AS is_functional,
