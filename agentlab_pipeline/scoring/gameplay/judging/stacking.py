@@ -91,9 +91,10 @@ def _clears(case: Case) -> list[Drop]:
 
 
 def _is_cleared(drop: Drop) -> bool:
-    """Loose blocks may fall further than the rows did, as in games with cascade gravity."""
-    if drop.is_right:
+    # The piece may stay drawn where it landed, after the rows have moved.
+    if drop.after in (drop.expected, drop.expected | drop.landing):
         return True
+    # Loose blocks may fall further than the rows did, as in games with cascade gravity.
     settled = all((x, y + 1) in drop.after or y + 1 == drop.rows for x, y in drop.after)
     return settled and sorted(x for x, _ in drop.after) == sorted(x for x, _ in drop.expected)
 

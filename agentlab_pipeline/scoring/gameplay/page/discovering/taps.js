@@ -33,6 +33,8 @@ async function tryBursts(player) {
 export async function tuneTaps(player, mustMove) {
   const { controls, known } = player;
   if (!(await player.newGame())) return false;
+  // A game may deal smaller pieces too, and those cannot be told from a misreading.
+  for (let seed = 2; seed <= 3 && player.piece.length < 3; seed++) if (!(await player.newGame(seed))) return false;
   if (!known.sidewaysKeys) return player.piece.length >= 3;
   const first = { holdMs: controls.holdMs, gapMs: controls.gapMs };
   const others = TIMINGS.map(([hold, gap]) => ({ holdMs: hold * FRAME_MS, gapMs: Math.max(gap * FRAME_MS, first.gapMs) }));

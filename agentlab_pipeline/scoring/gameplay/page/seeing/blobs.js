@@ -11,7 +11,7 @@ export function distance(one, at, other, otherAt) {
 
 /** The pixels that differ between two pictures of one region, as a mask; or null for none. */
 export function changeMask(before, after, threshold) {
-  if (before.data.length !== after.data.length) return null;
+  if (before === after || before.data.length !== after.data.length) return null;
   const [old, fresh] = [new Int32Array(before.data.buffer), new Int32Array(after.data.buffer)];
   let mask = null;
   for (let pixel = 0; pixel < old.length; pixel++) {
@@ -84,11 +84,27 @@ export function stirs(before, after) {
   return mask !== null && patches(mask, after.width).some((patch) => isLong(onPage(patch, after)));
 }
 
+const inOrder = new Float64Array(9);
+
 export function median(values) {
   return values.toSorted((one, other) => one - other)[values.length >> 1];
 }
 
-export const medianColour = (colours) => [0, 1, 2].map((channel) => median(colours.map((colour) => colour[channel])));
+/** Every look takes one for each cell, and sorting five numbers by hand is several times quicker than `sort`. */
+export function medianColour(colours) {
+  if (colours.length > 9) return [0, 1, 2].map((channel) => median(colours.map((colour) => colour[channel])));
+  const middle = (channel) => {
+    for (let count = 0; count < colours.length; count++) {
+      const value = colours[count][channel];
+      let at = count;
+      for (; at > 0 && inOrder[at - 1] > value; at--) inOrder[at] = inOrder[at - 1];
+      inOrder[at] = value;
+    }
+    return inOrder[colours.length >> 1];
+  };
+  return [middle(0), middle(1), middle(2)];
+}
+
 export const colourDistance = (one, other) => distance(one, 0, other, 0);
 
 export function colourAt(picture, x, y) {

@@ -6,6 +6,8 @@ import { glyphBoxes } from "./glyphs.js";
 const LARGEST_PAGE = { x: 0, y: 0, width: 2000, height: 4000 };
 const COLOUR_FILTERS = /(?:grayscale|brightness|saturate|invert|sepia|opacity)\([^)]*\)/g;
 
+const isBitmap = (element) => element.localName === "canvas" || element.localName === "img";
+
 export class Camera {
   /** Whether to leave out a window-sized canvas behind or above a game, which is animated decoration. */
   ignoresBackdrop = true;
@@ -39,6 +41,19 @@ export class Camera {
 
   /** A picture of a region: {data, width, height} with the region, and its pixels per page pixel. */
   shoot(region, scaleX, scaleY = scaleX) {
+    const { items } = this.layout;
+    const view = `${region.x} ${region.y} ${region.width} ${region.height} ${scaleX} ${scaleY} ${this.ignoresBackdrop}`;
+    if (this.#still?.items === items && this.#still.view === view) return this.#still.picture;
+    const picture = this.#expose(items, region, scaleX, scaleY);
+    const isLive = (item) => isBitmap(item.element) && intersection(item.box, region);
+    this.#still = items.some(isLive) ? null : { items, view, picture };
+    return picture;
+  }
+
+  /** The last picture, if it holds only boxes: those cannot change without a change of the layout. */
+  #still = null;
+
+  #expose(items, region, scaleX, scaleY) {
     const width = Math.max(1, Math.round(region.width * scaleX));
     const height = Math.max(1, Math.round(region.height * scaleY));
     const film = this.#film(width, height);
@@ -48,7 +63,7 @@ export class Camera {
     film.imageSmoothingEnabled = false;
     film.setTransform(scaleX, 0, 0, scaleY, -region.x * scaleX, -region.y * scaleY);
     const skipped = this.ignoresBackdrop ? this.backdrops : [];
-    for (const item of this.layout.items) {
+    for (const item of items) {
       const isRoot = item.element.localName === "html" || item.element.localName === "body";
       const shown = isRoot ? item.clip : intersection(item.box, item.clip);
       if (shown && intersection(shown, region) && !skipped.includes(item)) paint(film, item, shown);
@@ -83,7 +98,7 @@ function paint(film, item, shown) {
     const part = intersection({ ...pseudo, x: box.x + pseudo.x, y: box.y + pseudo.y }, item.clip);
     if (part) fill(film, pseudo, part, item.alpha);
   }
-  if (element.localName === "canvas" || element.localName === "img") {
+  if (isBitmap(element)) {
     film.globalAlpha = item.alpha;
     if (filter) film.filter = filter;
     paintBitmap(film, item);

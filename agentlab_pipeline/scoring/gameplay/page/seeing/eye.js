@@ -24,6 +24,7 @@ export class Eye {
   /** The least contrast seen on a real block. */
   #faintestBlock = Infinity;
   #holder = null;
+  #last = null;
 
   constructor(camera, board) {
     this.camera = camera;
@@ -50,6 +51,12 @@ export class Eye {
     const { box } = this;
     const [width, height] = [box.width / columns, box.height / rows];
     const picture = this.camera.shoot(box, PIXELS_PER_CELL / width, PIXELS_PER_CELL / height);
+    if (picture !== this.#last?.picture) this.#last = { picture, marks: this.#read(picture, box, width, height) };
+    return this.#last.marks;
+  }
+
+  #read(picture, box, width, height) {
+    const { columns, rows } = this.board;
     const lettering = canvasTextBoxes(this.camera).filter((text) => intersection(text, box));
     const empty = [...this.board.empty];
     const colours = empty.map((_, at) => {
