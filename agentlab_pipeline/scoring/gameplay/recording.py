@@ -132,6 +132,8 @@ class Life(Seen):
     # Game time played so far, in all lives.
     ms: float
     errors: tuple[str, ...] = ()
+    # It stalled only for the bot: something still fell, but could not be read as cells.
+    unreadable: bool = False
 
 
 class Speed(Seen):

@@ -9,6 +9,7 @@ from agentlab_pipeline.scoring.gameplay.judging.case import Case, blocked, skipp
 # A game may have pieces of its own, but not a new one every few turns.
 MOST_ODD_SHAPES = 10
 MOST_ODD_SHARE = 0.3
+MOST_GROWN_SHARE = 0.2
 LARGEST_PIECE = 9
 
 
@@ -27,6 +28,11 @@ def _is_legible(case: Case) -> bool:
     odd = Counter(shape_of(piece) for turn in turns for piece in (turn.spawn, turn.released) if len(piece) > 1)
     odd = Counter({shape: count for shape, count in odd.items() if shape not in TETROMINOES})
     is_garbled = len(odd) > MOST_ODD_SHAPES and odd.total() > MOST_ODD_SHARE * 2 * len(turns)
+    # A fault loses or misplaces cells. Cells out of nowhere are the sides of cubes, or a piece read between two rows.
+    grown = sum(len(drop.after) > len(drop.before) + len(drop.landing) for drop in case.drops)
+    is_inflated = grown > max(3, MOST_GROWN_SHARE * len(turns))
+    if is_inflated or any(life.unreadable for life in case.seen.lives):
+        return False
     return start.legible and not (is_garbled and case.is_broken("piece_locks"))
 
 
@@ -40,4 +46,6 @@ def without_misreadings(case: Case) -> dict[str, Check]:
     if _is_legible(case):
         return case.checks
     doubt = skipped("The bot could not follow whole pieces on this board.")
-    return {name: check if check.outcome is Outcome.PASS else doubt for name, check in case.checks.items()}
+    checks = {name: check if check.outcome is Outcome.PASS else doubt for name, check in case.checks.items()}
+    # A board that was never seen to fill may have looked new all along.
+    return checks if case.seen.ending and case.seen.ending.topped_out else checks | {"restart": doubt}

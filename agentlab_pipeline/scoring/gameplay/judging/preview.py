@@ -53,7 +53,8 @@ def _foretells(looks: Sequence[Hashable], promises: Sequence[Promise]) -> bool:
 def next_preview(case: Case) -> Check:
     promises = _promises(case)
     if len(promises) < FEWEST_TURNS:
-        return case.untested("marathon", "enough pieces to check a preview", "new_piece_spawns", "auto_drop")
+        needs = ("new_piece_spawns", "auto_drop", "piece_variety")
+        return case.untested("marathon", "enough pieces to check a preview", *needs)
     spots = [shape for promise in promises for shape in promise.shown.shapes]
     right = max(
         (

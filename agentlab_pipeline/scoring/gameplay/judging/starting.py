@@ -23,6 +23,8 @@ def game_loads(case: Case) -> Check:
         return (failed if mishap.is_fault else skipped)(f"While loading, {mishap.reason}.")
     if seen.start or (seen.no_start and seen.no_start.unreadable):
         return passed("The page shows a game and its script runs.")
+    if seen.no_start is None and (page.errors or page.missing_scripts) and not seen.mishaps[0].is_fault:
+        return skipped(f"The bot could not tell whether the page's errors are harmless: {seen.mishaps[0].reason}.")
     if page.errors:
         return failed(f"Its script stopped while loading: {page.errors[0]}.{_wanted_from_outside(seen)}")
     if page.missing_scripts:

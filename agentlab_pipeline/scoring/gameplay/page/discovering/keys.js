@@ -15,6 +15,7 @@ export class KeyTrials {
   presses = [];
   /** key -> the shape that it was tried on */
   #shapes = new Map();
+  #dealsOnlySquares = false;
 
   constructor(player) {
     this.player = player;
@@ -56,12 +57,20 @@ export class KeyTrials {
     return topOf(piece) === 0 && piece.length < since.piece.length ? "turns" : "reshapes";
   }
 
+  /** A piece that could show any effect, unless the game deals nothing but squares. */
+  async #getTellingPiece() {
+    const { player } = this;
+    if (!this.#dealsOnlySquares && (await getPiece(player, 10, canTurn))) return true;
+    if (this.presses.length === 0 && !this.#dealsOnlySquares) [this.#dealsOnlySquares, player.letdowns] = [true, 0];
+    return this.#dealsOnlySquares && getPiece(player, 10);
+  }
+
   /** Presses a key once on a piece that could show any effect, and leaves the game fit for the next trial. */
   async try(key) {
     const { player } = this;
     const known = this.presses.find((press) => press.key === key);
     if (known) return known.effect;
-    if (!(await getPiece(player, 10, canTurn))) return "untried";
+    if (!(await this.#getTellingPiece())) return "untried";
     await player.lowerTo(2);
     if (player.piece && (this.#gap("left") < 2 || this.#gap("right") < 2)) await player.centre();
     if (!player.piece) return "untried";
@@ -104,7 +113,7 @@ export class KeyTrials {
       if (!first) continue;
       this.presses = this.presses.filter((press) => press !== first);
       const isOtherShape = (piece) => canTurn(piece) && shapeOf(piece) !== this.#shapes.get(key);
-      if (!(await getPiece(this.player, 10, isOtherShape))) this.player.letdowns = 0;
+      if (!this.#dealsOnlySquares && !(await getPiece(this.player, 10, isOtherShape))) this.player.letdowns = 0;
       await this.player.lowerTo(2);
       controls.holdMs = Math.max(holdMs, PATIENT_HOLD_MS);
       const found = (await this.try(key)) === effect;
@@ -118,7 +127,7 @@ export class KeyTrials {
   /** A piece against a wall cannot show that a key moves it that way. */
   async #findSideways(side, keys, awayKey) {
     const { player } = this;
-    if (!(await getPiece(player, 10, canTurn))) return null;
+    if (!(await this.#getTellingPiece())) return null;
     if (this.#gap(side) === 0) await player.press(awayKey, 2);
     if (player.piece && this.#gap(side) === 0) await player.newGame();
     return (await this.#find(keys, side)) ?? this.#retry(keys.slice(0, 1), side);

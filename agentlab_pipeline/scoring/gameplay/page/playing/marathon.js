@@ -1,6 +1,7 @@
 // The long game: clears single and multiple lines until there are twenty, and records every turn.
 import { measureFall } from "../discovering/gravity.js";
 import { readPreviews, shootSurroundings } from "../seeing/preview.js";
+import { fallsUnseen } from "../seeing/unseen.js";
 import { afterLocking, canTurn, drawn, inCorner, landingOf, leftOf, listed, poseOf, rotationsOf, samePose, shapeOf, topOf } from "./cells.js";
 import { drop } from "./drop.js";
 import { bestPlacement } from "./plan.js";
@@ -54,7 +55,8 @@ export class Marathon {
       const end = await this.#playOneLife();
       this.#readPreviews();
       going = end === "done";
-      this.append("lives", { end, errors: player.stage.errors, ms: this.#playedMs });
+      const unreadable = end === "stalled" && !player.piece && (await fallsUnseen(player));
+      this.append("lives", { end, unreadable, errors: player.stage.errors, ms: this.#playedMs });
       if (end !== "stalled") continue;
       await this.snap("stall");
       if (++this.#stalls >= 2 || this.#playedMs >= GOAL.ms) break;

@@ -128,7 +128,7 @@ function paintPath(film, { element, look, alpha, origin }) {
   film.restore();
 }
 
-/** The box of a canvas or image without its border and padding. */
+/** Where the pixels of a canvas or image lie. */
 export function bitmapBox(item) {
   if (!item.bitmapBox) {
     const { element, box } = item;
@@ -137,9 +137,22 @@ export function bitmapBox(item) {
     const edge = (side) => zoom * (parseFloat(style[`border${side}Width`]) + parseFloat(style[`padding${side}`]));
     const [left, top] = [edge("Left"), edge("Top")];
     const [width, height] = [box.width - left - edge("Right"), box.height - top - edge("Bottom")];
-    item.bitmapBox = { x: box.x + left, y: box.y + top, width, height };
+    item.bitmapBox = fitted(element, style, { x: box.x + left, y: box.y + top, width, height }, zoom);
   }
   return item.bitmapBox;
+}
+
+/** Where `object-fit` and `object-position` put a bitmap within its box. */
+function fitted(element, style, box, zoom) {
+  const [ownWidth, ownHeight] = [element.naturalWidth ?? element.width, element.naturalHeight ?? element.height];
+  if (!(ownWidth > 0 && ownHeight > 0)) return box;
+  const scales = [box.width / ownWidth, box.height / ownHeight];
+  const scale = { contain: Math.min(...scales), cover: Math.max(...scales), none: zoom, "scale-down": Math.min(zoom, ...scales) }[style.objectFit];
+  if (!scale) return box;
+  const [width, height] = [scale * ownWidth, scale * ownHeight];
+  const offset = (position, spare) => (parseFloat(position) || 0) * (position.endsWith("%") ? spare / 100 : zoom);
+  const [across, down] = style.objectPosition.split(" ");
+  return { x: box.x + offset(across, box.width - width), y: box.y + offset(down, box.height - height), width, height };
 }
 
 function paintBitmap(film, item) {

@@ -8,7 +8,7 @@ const GAPS = [2, 6, 13];
 const MOST_PANELS = 8;
 
 export function shootSurroundings(camera, box) {
-  const reach = { x: 0, y: box.y - 260, width: innerWidth, height: box.height + 460 };
+  const reach = { x: 0, y: box.y - 400, width: innerWidth, height: box.height + 1100 };
   return camera.shoot(intersection(reach, camera.page) ?? box, 1);
 }
 
