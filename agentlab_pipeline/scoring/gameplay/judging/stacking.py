@@ -8,6 +8,7 @@ TO_LAND = ("auto_drop",)
 TO_FILL_A_ROW = ("move_left", "move_right", "piece_locks", "pieces_stack", "new_piece_spawns", "rotate", "walls_hold")
 # With this many pieces dealt fairly, a shape is missing by chance in one game of 5,000.
 ENOUGH_PIECES = 68
+STRAY_SHARE = 0.05
 
 
 def _plain_drops(case: Case) -> list[Drop]:
@@ -99,6 +100,20 @@ def _is_cleared(drop: Drop) -> bool:
     return settled and sorted(x for x, _ in drop.after) == sorted(x for x, _ in drop.expected)
 
 
+def _is_nearly_cleared(drop: Drop) -> bool:
+    """Within a piece's worth of cells, and nearer to that than to rows that hang over the gap."""
+    hanging = frozenset(cell for cell in drop.before | drop.landing if cell[1] not in drop.full_rows)
+    misses = len(drop.after ^ drop.expected)
+    return misses <= len(drop.landing) and misses < len(drop.after ^ hanging) and "#" * drop.columns not in drop.turn.after
+
+
+def _not_cleared(case: Case, drops: list[Drop]) -> list[Drop]:
+    """Where a glow or a glide shows stray cells in other turns too, a clear is allowed as many."""
+    plain = _plain_drops(case)
+    has_strays = sum(drop.after > drop.expected for drop in plain) > max(2, STRAY_SHARE * len(plain))
+    return [drop for drop in drops if not (_is_cleared(drop) or (has_strays and _is_nearly_cleared(drop)))]
+
+
 def _what_happened(drop: Drop) -> str:
     if drop.rows_removed <= 0:
         return "stayed"
@@ -114,7 +129,7 @@ def line_clear(case: Case) -> Check:
     drops = [drop for drop in telling if len(drop.full_rows) == 1 and not drop.had_full_row] or telling
     if not drops:
         return case.untested("marathon", "a full row", *TO_FILL_A_ROW, *TO_LAND)
-    wrong = [drop for drop in drops if not _is_cleared(drop)]
+    wrong = _not_cleared(case, drops)
     if _is_fault(wrong, drops) and len(wrong) > len(drops) / 3:
         first = f"In turn {wrong[0].number} a full row {_what_happened(wrong[0])}."
         return failed(f"{first} So it was {len(wrong)} times of {len(drops)}.")
@@ -129,7 +144,7 @@ def multi_line_clear(case: Case) -> Check:
         return case.untested(
             "marathon", "one piece complete several rows", *TO_FILL_A_ROW, "all_pieces_rotate", "piece_variety"
         )
-    wrong = [drop for drop in drops if not _is_cleared(drop)]
+    wrong = _not_cleared(case, drops)
     if is_fault(wrong, drops) or any(
         0 < drop.rows_removed < len(drop.full_rows) and "#" * drop.columns in drop.turn.after for drop in wrong
     ):

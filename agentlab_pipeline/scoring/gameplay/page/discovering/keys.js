@@ -35,7 +35,11 @@ export class KeyTrials {
     const isAtLanding = landingTest(player);
     // A ghost that pulses changes the landing place too, but leaves the piece in the air.
     const hangs = (piece) => piece && topOf(since.piece) >= 2 && sameColumns(piece, since.piece) && topOf(piece) >= topOf(since.piece);
-    const hasLanded = () => isAtLanding() && !hangs(player.piece);
+    // A ghost may look just like a block. It would have left with its piece, had that only been put on hold.
+    const landing = landingOf(since.piece, player.stack, player.board.rows);
+    const isSuccessor = (piece) => piece && topOf(piece) < topOf(since.piece) && shapeOf(piece) !== shapeOf(since.piece);
+    const outlastsPiece = () => isSuccessor(player.piece) && landing.every((cell) => player.marks.has(cell));
+    const hasLanded = () => (isAtLanding() && !hangs(player.piece)) || outlastsPiece();
     await player.press(key);
     // A hard drop may be animated, so follow the piece for as long as it outruns gravity.
     for (let [lead, gainedAt] = [0, since.at]; !hasLanded() && stage.now - since.at < 2000 + controls.lagMs; ) {

@@ -116,7 +116,9 @@ export class Eye {
     const groups = groupsOf(all).slice(0, 4).filter(floats);
     const piece = this.#likeliestPiece(groups.map((group) => this.#withoutGhost(group, marks)));
     if (!piece) return { piece: null, stack: all };
-    const stack = all.difference(new Set(piece));
+    // Whatever floats with the piece, such as a halo, is no part of the stack.
+    const halo = groups.find((group) => group.includes(piece[0])).filter((cell) => !expected.has(cell));
+    const stack = all.difference(new Set([...piece, ...halo]));
     const ghost = this.#ghostOf(piece, stack, marks, expected);
     if (ghost.length && expected.size === 0 && stack.size === ghost.length) this.hasGhost = true;
     for (const cell of ghost) stack.delete(cell);

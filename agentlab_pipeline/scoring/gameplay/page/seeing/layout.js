@@ -2,6 +2,8 @@
 import { findPseudoSelector, readLook } from "./styles.js";
 
 const MOST_ELEMENTS = 20_000;
+// Room for the cells of the largest board, and as many blocks again.
+const MOST_CHILDREN = 2700;
 const EVERYWHERE = { x: -1e5, y: -1e5, width: 2e5, height: 2e5 };
 
 export function intersection(one, other) {
@@ -120,11 +122,16 @@ export class Layout {
     const passed = { frame: inherited.frame, stale: stale || Boolean(element.shadowRoot), alpha, filter, clip: innerClip };
     if (innerDocument) this.#visitDocument(innerDocument, passed, group);
     for (const parent of [element.shadowRoot, element]) {
-      for (let child = parent?.firstElementChild; child; child = child.nextElementSibling) {
-        this.#visit(child, passed, group, context);
-      }
+      if (parent) for (const child of newestChildren(parent)) this.#visit(child, passed, group, context);
     }
   }
+}
+
+/** Some games never remove what they drew, and paint each frame over the last. */
+function newestChildren(parent) {
+  const children = [];
+  for (let child = parent.lastElementChild; child && children.length < MOST_CHILDREN; child = child.previousElementSibling) children.push(child);
+  return children.reverse();
 }
 
 /** The order of CSS stacking: a group's own box, its negative layers, its flow, and then its other layers. */
