@@ -15,6 +15,7 @@ from agentlab_pipeline.cli.output import console, say
 
 _MOST_ROWS = 20
 _MOST_EFFECTS = 200
+_UNLIMITED_WIDTH = 10_000
 _CLAIMS = ("holds", "changes_sign")
 _STYLES = {"caveat": "yellow", "recommendation": "green"}
 _TEXT_COLUMNS = ("axis", "value", "with", "cell", "verdict", "")
@@ -86,11 +87,14 @@ def _print_table(title: str, headers: Sequence[str], rows: Sequence[Sequence[str
     shown = [index for index in range(len(headers)) if any(row[index] for row in rows[:most])]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for header in (headers[index] for index in shown):
-        table.add_column(header, justify="left" if header in _TEXT_COLUMNS else "right", overflow="fold")
+        is_text = header in _TEXT_COLUMNS
+        table.add_column(header, justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text)
     for row in rows[:most]:
         table.add_row(*_texts(row[index] for index in shown))
     if len(rows) > most:
         table.caption = f"and {len(rows) - most:,} more, which --json lists"
+    if console.measure(table, options=console.options.update_width(_UNLIMITED_WIDTH)).maximum > console.width:
+        table.padding = 0
     say(f"\n{title}", "bold")
     console.print(table)
 

@@ -1,4 +1,5 @@
 import json
+import re
 import unicodedata
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from pytest import approx
 from agentlab_pipeline.analysis.document import details, summary
 from agentlab_pipeline.analysis.table_file import sheet
 from agentlab_pipeline.analysis.table_file.read import report_on_file
+from agentlab_pipeline.cli.output import console
 from agentlab_pipeline.cli.report import print_report
 from agentlab_pipeline.core.errors import BadInputError
 from tests.support.command import agentlab
@@ -181,3 +183,12 @@ def test_the_command_gives_the_public_names_and_keeps_labels_inert():
     shown = agentlab(*arguments).stdout
     assert "[red] [2J" in shown
     assert "The best cell that costs at most 3.000 a trial is model=señor, effort=max." in shown
+
+
+def test_an_interval_stays_on_one_line_of_a_narrow_terminal(capsys, monkeypatch):
+    monkeypatch.setattr(console, "_width", 80)
+    rows = [
+        f"synthetic-{size},{n % 2},{base + n / 50},1" for size, base in [("small", 0), ("large", 0.5)] for n in range(4)
+    ]
+    print_report(summary(read("\n".join(["model,human_language,score,cost", *rows]), ["model", "human_language"])), "t")
+    assert len(re.findall(r"[+-]0\.\d+ to [+-]0\.\d+", capsys.readouterr().out.partition("The frontier")[0])) == 4

@@ -139,6 +139,7 @@ def test_a_shape_is_missing_only_after_many_pieces(kinds, rounds, expected):
     ("after", "expected", "evidence"),
     [
         ("........#.", "pass", "went"),
+        ("####....#.", "pass", "went"),
         ("........#. ##########", "fail", "stayed"),
         ("........#. ..........", "fail", "did not move down"),
     ],
@@ -153,6 +154,40 @@ def test_a_full_row_goes_and_the_rows_above_move_down(after, expected, evidence)
 def test_rows_of_one_piece_go_together(after, expected):
     checks = verdicts(turns=[single_clear(), double_clear(after)])
     assert (checks["line_clear"].outcome, checks["multi_line_clear"].outcome) == ("pass", expected)
+
+
+@pytest.mark.parametrize(
+    ("after", "with_glow", "without"), [("#.......#.", "pass", "fail"), ("........#. ..........", "fail", "fail")]
+)
+def test_a_clear_is_allowed_the_stray_cells_that_other_turns_show(after, with_glow, without):
+    glowing = turn("", BAR, "#......... ####......")
+    clears = [single_clear(after), plain_drop()] * 10
+    assert outcome("line_clear", turns=[*clears, *[glowing] * 3]) == with_glow
+    assert outcome("line_clear", turns=clears) == without
+
+
+def test_cells_out_of_nowhere_are_a_misreading_and_lost_cells_a_fault():
+    solid = turn("", BAR, "#####..... .####.....")
+    assert outcome("piece_locks", turns=[solid, plain_drop()] * 5) == "skipped"
+    assert outcome("piece_locks", turns=[turn("", BAR, ""), plain_drop()] * 5) == "fail"
+
+
+@pytest.mark.parametrize(("unreadable", "expected"), [(False, ["fail", "pass"]), (True, ["skipped", "skipped"])])
+def test_a_piece_that_falls_unread_is_no_freeze(unreadable, expected):
+    checks = verdicts(
+        turns=[plain_drop(spawned=False)],
+        lives=[Life(end="stalled", ms=0, unreadable=unreadable)],
+        restart=Restart(by="the r key"),
+    )
+    assert [checks[name].outcome for name in ("new_piece_spawns", "restart")] == expected
+
+
+def test_a_missing_script_is_not_blamed_when_the_bot_ran_out_of_time():
+    page = Page(shows_something=True, has_script=True, missing_scripts=("analytics.js",))
+    seen = {"page": page, "start": None, "controls": None}
+    cut_short = Mishap(stage="start", reason="the page used up its time", is_fault=False)
+    assert {check.outcome for check in verdicts(**seen, mishaps=[cut_short]).values()} == {"skipped"}
+    assert outcome("game_loads", **seen, no_start=NoStart()) == "fail"
 
 
 def test_a_clear_never_seen_is_blocked_only_when_the_game_is_to_blame():

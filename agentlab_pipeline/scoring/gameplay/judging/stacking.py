@@ -104,7 +104,9 @@ def _is_nearly_cleared(drop: Drop) -> bool:
     """Within a piece's worth of cells, and nearer to that than to rows that hang over the gap."""
     hanging = frozenset(cell for cell in drop.before | drop.landing if cell[1] not in drop.full_rows)
     misses = len(drop.after ^ drop.expected)
-    return misses <= len(drop.landing) and misses < len(drop.after ^ hanging) and "#" * drop.columns not in drop.turn.after
+    return (
+        misses <= len(drop.landing) and misses < len(drop.after ^ hanging) and "#" * drop.columns not in drop.turn.after
+    )
 
 
 def _not_cleared(case: Case, drops: list[Drop]) -> list[Drop]:
