@@ -6,7 +6,7 @@ python benchmarks/gameplay.py real-time                the virtual clock against
 python benchmarks/gameplay.py public FOLDER LABELS     other people's games against their labels
 
 LABELS is a tab-separated file with the columns `repo`, `entry` and `set`, and one for each labelled criterion that
-holds yes, no or unknown. The game of a row is FOLDER/<repo>/<entry>.
+holds yes, no or unknown. The game of a row is FOLDER/<repo>/<entry>. public-games.tsv is such a file.
 """
 
 import argparse
@@ -149,7 +149,7 @@ def real_time(options: argparse.Namespace) -> None:
 
 def public(options: argparse.Namespace) -> None:
     with options.labels.open(encoding="utf-8", newline="") as file:
-        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["set"] == options.set]
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["set"] in options.set.split(",")]
 
     def play_row(row: dict[str, str]) -> Result:
         evidence = options.evidence and options.evidence / row["repo"] / row["entry"]
@@ -183,7 +183,7 @@ def main() -> None:
         if run is public:
             command.add_argument("folder", type=Path)
             command.add_argument("labels", type=Path)
-            command.add_argument("--set", default="core")
+            command.add_argument("--set", default="core", help="one or more, parted by commas")
             command.add_argument("--evidence", type=Path, help="a folder for each game's screenshots and recording")
     options = parser.parse_args()
     options.run(options)
