@@ -1,6 +1,7 @@
 """How well, how steadily and how fast the gameplay bot judges.
 
-python benchmarks/gameplay.py planted                  the test games: faults, cheats, five repeats, memory
+python benchmarks/gameplay.py planted                  the test games: faults, cheats, five repeats
+python benchmarks/gameplay.py memory                   a hundred games in one process
 python benchmarks/gameplay.py speed                    wall and processor time of the correct games
 python benchmarks/gameplay.py real-time                the virtual clock against the real one
 python benchmarks/gameplay.py public FOLDER LABELS     other people's games against their labels
@@ -19,6 +20,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
@@ -33,6 +35,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from tests.support.tetris_games import CHEATS, CORRECT, FAULTY, Case
 
 REPEATS = 5
+MEMORY_GAMES = 100
 
 
 @dataclass(frozen=True)
@@ -119,9 +122,11 @@ def planted(options: argparse.Namespace) -> None:
     changed = sum(len(set(outcomes)) > 1 for outcomes in verdicts.values())
     report(f"verdicts that change between {REPEATS} runs under load", changed, len(verdicts), "none")
 
-    results += repeats
+
+def memory(options: argparse.Namespace) -> None:
+    results = list(play_cases(list(islice(cycle(CORRECT), MEMORY_GAMES)), options.jobs))
     print(f"memory over {len(results)} games, median MB of each 20: this process, and with its browsers (target flat)")
-    for first in range(0, len(results) - 19, 20):
+    for first in range(0, len(results), 20):
         batch = results[first : first + 20]
         print(f"  {median(run.own_mb for run in batch):.0f}, {median(run.total_mb for run in batch):.0f}")
 
@@ -175,7 +180,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1, help="games at once")
     parser.set_defaults(run=speed)
     commands = parser.add_subparsers()
-    for run in (planted, speed, real_time, public):
+    for run in (planted, memory, speed, real_time, public):
         command = commands.add_parser(run.__name__.replace("_", "-"))
         command.set_defaults(run=run)
         if run is real_time:
