@@ -64,11 +64,16 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def test_a_fitted_canvas_a_solid_ghost_and_a_preview_far_below_cost_nothing(site, play):
+def test_a_fitted_canvas_a_solid_ghost_and_a_preview_low_on_a_changing_page_cost_nothing(site, play):
     CASES["classic"].write(site)
     style = "#board { width: 700px; height: 750px; object-fit: contain } #next { position: absolute; top: 1200px }"
     edit(site / "index.html", "</style>", f"{style}</style>")
     edit(site / "main.js", "alpha: 0.25", "alpha: 1")
+    edit(
+        site / "main.js",
+        "  setScore(score);",
+        "  setScore(score);\n  document.body.style.height = `${1300 + score % 97}px`;",
+    )
     assert unmet(play(), CASES["classic"].passes) == {}
 
 

@@ -7,9 +7,13 @@ const GRIDS = [[4, 1], [1, 4], [3, 2], [2, 3], [2, 2], [3, 3], [5, 1], [1, 5], [
 const GAPS = [2, 6, 13];
 const MOST_PANELS = 8;
 
+const regions = new WeakMap();
+
+/** Pictures around one `box` are compared, so they keep one size while the page grows or shrinks. */
 export function shootSurroundings(camera, box) {
   const reach = { x: 0, y: box.y - 400, width: innerWidth, height: box.height + 1100 };
-  return camera.shoot(intersection(reach, camera.page) ?? box, 1);
+  if (!regions.has(box)) regions.set(box, intersection(reach, camera.page) ?? box);
+  return camera.shoot(regions.get(box), 1);
 }
 
 /** The parts of the pictures, outside the board, that change from turn to turn. In pixels. */
