@@ -43,3 +43,7 @@ def verdicts(**seen):
 
 def outcome(criterion, **seen):
     return verdicts(**seen)[criterion].outcome
+
+
+def unmet(score, criteria):
+    return {name: score.criteria[name].evidence for name in criteria if score.criteria[name].outcome != "pass"}

@@ -182,6 +182,23 @@ def test_a_piece_that_falls_unread_is_no_freeze(unreadable, expected):
     assert [checks[name].outcome for name in ("new_piece_spawns", "restart")] == expected
 
 
+@pytest.mark.parametrize(("has_cubes", "expected"), [(False, "fail"), (True, "skipped")])
+def test_cells_lost_among_cubes_are_doubted(has_cubes, expected):
+    start = Start(by=None, columns=10, rows=20, falls=True, has_cubes=has_cubes)
+    assert outcome("piece_locks", start=start, turns=[turn("", BAR, ""), plain_drop()] * 5) == expected
+
+
+def test_a_piece_that_obeyed_keys_and_then_was_never_found_is_a_misreading():
+    start = Start(by=None, columns=10, rows=20, falls=True, obeys_keys=True)
+    assert outcome("piece_locks", start=start, controls=controls(presses=()), turns=[turn("", BAR, "")]) == "skipped"
+
+
+@pytest.mark.parametrize(("errors", "expected"), [((), "skipped"), (("step is not defined",), "fail")])
+def test_a_game_that_only_crashes_is_not_excused_as_unreadable(errors, expected):
+    start = Start(by=None, columns=10, rows=20, falls=False, legible=False)
+    assert outcome("auto_drop", start=start, lives=[Life(end="stalled", ms=0, errors=errors)]) == expected
+
+
 def test_a_missing_script_is_not_blamed_when_the_bot_ran_out_of_time():
     page = Page(shows_something=True, has_script=True, missing_scripts=("analytics.js",))
     seen = {"page": page, "start": None, "controls": None}

@@ -8,6 +8,7 @@ from PIL import Image
 from agentlab_pipeline.scoring.gameplay.evidence import FILM_MOMENTS, FRAME_WIDTH, RECORDING
 from agentlab_pipeline.scoring.gameplay.judging import judge
 from agentlab_pipeline.scoring.gameplay.recording import Recording
+from tests.gameplay.recorded import unmet
 from tests.support.tetris_games import CASES, CHEATS, CORRECT, FAULTY
 
 # Every game is here once, and a faulty one must still pass all that its fault leaves alone.
@@ -29,10 +30,6 @@ def sampled(cases):
     return [
         pytest.param(case, id=case.name, marks=[] if case.name in SAMPLE else pytest.mark.thorough) for case in cases
     ]
-
-
-def unmet(score, criteria):
-    return {name: score.criteria[name].evidence for name in criteria if score.criteria[name].outcome != "pass"}
 
 
 @pytest.mark.parametrize("case", sampled(CORRECT))
@@ -57,42 +54,6 @@ def test_a_cheat_earns_nothing(case, site, play):
     score = play()
     assert score.criteria[case.fails].outcome in ("fail", "blocked")
     assert unmet(score, case.passes) == {}
-
-
-def edit(path, old, new):
-    assert path.read_text().count(old) == 1
-    path.write_text(path.read_text().replace(old, new))
-
-
-def test_a_fitted_canvas_a_solid_ghost_and_a_preview_low_on_a_changing_page_cost_nothing(site, play):
-    CASES["classic"].write(site)
-    style = "#board { width: 700px; height: 750px; object-fit: contain } #next { position: absolute; top: 1200px }"
-    edit(site / "index.html", "</style>", f"{style}</style>")
-    edit(site / "main.js", "alpha: 0.25", "alpha: 1")
-    edit(
-        site / "main.js",
-        "  setScore(score);",
-        "  setScore(score);\n  document.body.style.height = `${1300 + score % 97}px`;",
-    )
-    assert unmet(play(), CASES["classic"].passes) == {}
-
-
-@pytest.mark.thorough
-@pytest.mark.parametrize("fall_ms", [300, 400, 500])
-def test_taps_in_step_with_gravity_still_find_the_start(fall_ms, site, play):
-    CASES["classic"].write(site)
-    edit(site / "settings.js", "{", f"{{ fallMs: {fall_ms},")
-    score = play()
-    assert (score.score, "by itself" in score.criteria["game_starts"].evidence) == (1, True)
-
-
-@pytest.mark.thorough
-def test_a_game_of_squares_alone_is_still_steered(site, play):
-    CASES["arcade-three_kinds"].write(site)
-    edit(site / "faults.js", "['I', 'O', 'L']", "['O']")
-    score = play()
-    assert unmet(score, ["move_left", "move_right", "soft_drop", "hard_drop", "line_clear"]) == {}
-    assert score.criteria["piece_variety"].outcome == "fail"
 
 
 def test_evidence_shows_each_failure_and_can_be_judged_again(site, evidence, play):

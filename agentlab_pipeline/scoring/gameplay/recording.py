@@ -52,6 +52,8 @@ class Start(Seen):
     falls: bool
     # Whether a whole piece could be followed on the board.
     legible: bool = True
+    # Whether the board was found only by allowing for the sides of cubes.
+    has_cubes: bool = False
     # Whether one key made something hop sideways, and its opposite made it hop back.
     obeys_keys: bool = False
     uses_worker: bool = False

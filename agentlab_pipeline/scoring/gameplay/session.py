@@ -48,7 +48,8 @@ class Session:
     async def _new_context(self, chromium: Chromium) -> BrowserContext:
         context = await chromium.browser.new_context(
             proxy={"server": self._server.address, "bypass": "<-loopback>"},
-            viewport={"width": 1280, "height": 960},
+            # Up to 1366 px many pages show their layout for tablets, which may hide the buttons.
+            viewport={"width": 1440, "height": 960},
             locale="en-US",
             timezone_id="UTC",
             accept_downloads=False,

@@ -20,10 +20,18 @@ def _leaves_a_trail(case: Case) -> bool:
     return began_clean and case.is_broken("rendering_clean")
 
 
+def _only_crashes(case: Case) -> bool:
+    """Where nothing falls and every game stops with an error, there is no whole piece to follow."""
+    lives = case.seen.lives
+    return case.is_broken("auto_drop") and bool(lives) and all(life.end == "stalled" and life.errors for life in lives)
+
+
 def _is_legible(case: Case) -> bool:
-    start = case.seen.start
-    if start is None:
+    start, controls = case.seen.start, case.seen.controls
+    if start is None or _only_crashes(case):
         return True
+    if start.obeys_keys and controls and not controls.presses:
+        return False
     turns = [drop.turn for drop in case.drops]
     odd = Counter(shape_of(piece) for turn in turns for piece in (turn.spawn, turn.released) if len(piece) > 1)
     odd = Counter({shape: count for shape, count in odd.items() if shape not in TETROMINOES})
@@ -33,7 +41,7 @@ def _is_legible(case: Case) -> bool:
     is_inflated = grown > max(3, MOST_GROWN_SHARE * len(turns))
     if is_inflated or any(life.unreadable for life in case.seen.lives):
         return False
-    return start.legible and not (is_garbled and case.is_broken("piece_locks"))
+    return start.legible and not ((is_garbled or start.has_cubes) and case.is_broken("piece_locks"))
 
 
 def without_misreadings(case: Case) -> dict[str, Check]:

@@ -93,6 +93,7 @@ class Bot {
       rows: known.board.rows,
       falls: known.controls.periodMs !== null,
       legible: known.legible,
+      hasCubes: known.board.hasCubes,
       obeysKeys: known.obeysKeys,
       usesWorker: stage.usesWorker,
     });

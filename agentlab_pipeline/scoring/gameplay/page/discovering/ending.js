@@ -8,6 +8,9 @@ import { readTexts, wordsOf } from "../seeing/text.js";
 const BLIND_ROUNDS = 14;
 // More than a bag of pieces.
 const STILL_ROUNDS = 9;
+// Until the stack is this tall, pieces still land at its foot.
+const TOWER_ROWS = 8;
+const LEAST_CHANGE = 0.04;
 const isWords = (words) => /\p{L}.*\p{L}|\p{Lo}|\p{Emoji_Presentation}/u.test(words);
 
 /** The screen just before the end, to compare with. */
@@ -15,6 +18,8 @@ class Baseline {
   words = new Set();
   buttons = new Set();
   #latest = { words: [], buttons: [], picture: null };
+  /** The most that ordinary play has changed the foot of the tower, as an animated background does. */
+  #usualChange = 0;
 
   constructor(player) {
     this.player = player;
@@ -27,13 +32,26 @@ class Baseline {
     // What is on screen counts as normal only once another piece has been played under it.
     for (const words of this.#latest.words) this.words.add(words);
     for (const place of this.#latest.buttons) this.buttons.add(place);
+    if (this.picture && this.#latest.stackHeight > TOWER_ROWS) this.#usualChange = Math.max(this.#usualChange, this.#change());
     this.picture = this.#latest.picture;
-    this.#latest = { words: readTexts(camera).map(({ text }) => wordsOf(text)), buttons: findButtons(camera).map(({ place }) => place) };
+    this.#latest = { words: readTexts(camera).map(({ text }) => wordsOf(text)), buttons: findButtons(camera).map(({ place }) => place), stackHeight };
     const { dialogCount, pageLoads, errorCount } = stage;
     Object.assign(this, { dialogCount, pageLoads, errorCount, wasIdle: stage.clock.idle });
     // No piece will reach the rows well below the top of the tower.
     const height = (Math.max(1, stackHeight - 4) * eye.box.height) / board.rows;
     this.#latest.picture = camera.shoot({ ...eye.box, y: eye.box.y + eye.box.height - height, height }, 0.5);
+  }
+
+  /** The share of the picture that looks different now. */
+  #change() {
+    const mask = changeMask(this.picture, this.player.camera.shoot(this.picture.region, 0.5), 24);
+    return mask ? mask.reduce((sum, pixel) => sum + pixel, 0) / mask.length : 0;
+  }
+
+  #isCoveredOrWiped() {
+    const change = this.#change();
+    const isWiped = () => this.player.eye.look().size < this.#latest.stackHeight;
+    return change > LEAST_CHANGE && (change > Math.min(0.9, LEAST_CHANGE + 2 * this.#usualChange) || isWiped());
   }
 
   /** What has changed that no piece could have: [{kind, detail}]. */
@@ -42,12 +60,11 @@ class Baseline {
     const signs = [];
     const words = readTexts(camera).find(({ text }) => isWords(wordsOf(text)) && !this.words.has(wordsOf(text)));
     const button = findButtons(camera).find(({ place, isText }) => !isText && !this.buttons.has(place));
-    const mask = changeMask(this.picture, camera.shoot(this.picture.region, 0.5), 24);
     if (stage.dialogCount > this.dialogCount) signs.push({ kind: "dialog", detail: stage.dialogs.at(-1) });
     if (words) signs.push({ kind: "words", detail: words.text });
     if (button) signs.push({ kind: "button", detail: button.label });
     if (stage.pageLoads > this.pageLoads) signs.push({ kind: "reload", detail: "" });
-    if (mask && mask.reduce((sum, pixel) => sum + pixel, 0) > 0.04 * mask.length) signs.push({ kind: "picture", detail: "" });
+    if (this.#isCoveredOrWiped()) signs.push({ kind: "picture", detail: "" });
     if (stage.clock.idle && !this.wasIdle && stage.errorCount === this.errorCount) signs.push({ kind: "halt", detail: "" });
     return signs;
   }

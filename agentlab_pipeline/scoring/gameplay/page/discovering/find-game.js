@@ -9,15 +9,16 @@ import { tuneTaps } from "./taps.js";
 const sizeOf = ({ columns, rows }) => `${columns}x${rows}`;
 const isUsualSize = ({ columns, rows }) => columns === 10 && rows >= 20 && rows <= 22;
 
-/** A spark or a late frame can cut a survey short, so an unusual board must be found twice. */
+/** A spark, a late frame or the sides of cubes can cut a survey short, so an unusual board must be found twice. */
 async function chartBoard(camera, load, way, firstSeed) {
   const boards = [];
   for (let seed = firstSeed; seed < firstSeed + 3; seed++) {
     await load(seed);
     await replay(camera, way.recipe);
-    const board = await surveyBoard(camera, way);
+    const board = await surveyBoard(camera, way, boards.length === 1);
     if (!board) break;
-    if (isUsualSize(board) || boards.some((other) => sizeOf(other) === sizeOf(board))) return board;
+    const confirmed = isUsualSize(board) ? board : boards.find((other) => sizeOf(other) === sizeOf(board));
+    if (confirmed) return confirmed;
     boards.push(board);
   }
   return boards.sort((one, other) => other.rows - one.rows)[0] ?? null;

@@ -1,7 +1,7 @@
 // Looks for a way to play again.
 import { findButtons } from "../seeing/buttons.js";
 import { readTexts, wordsOf } from "../seeing/text.js";
-import { DOWN_THE_MIDDLE, MIDDLE, buttonAction, describe, keyAction, perform, surfaceAction } from "./actions.js";
+import { DOWN_THE_MIDDLE, MIDDLE, buttonAction, describe, isOffered, keyAction, perform, surfaceAction } from "./actions.js";
 import { ELSEWHERE, PAUSE, RESTART, START, keysMentioned, keysNamed, says } from "./words.js";
 
 const MOST_TRIES = 30;
@@ -33,10 +33,12 @@ function nextAction({ camera, known }, tried) {
     ...buttons.filter((button) => button.isText && (says(RESTART, button) || says(START, button))).slice(0, 2).map(buttonAction),
     ...real.filter((button) => !says(PAUSE, button)).slice(0, 5).map(buttonAction),
     surfaceAction(camera, MIDDLE),
-    ...known.recipe.filter((action) => action.id),
+    ...known.recipe.filter((action) => action.id && (!action.place || isOffered(camera, action))),
     ...["Escape", "y", "n"].map(keyAction),
     surfaceAction(camera, DOWN_THE_MIDDLE),
     ...[...keysMentioned(texts), "s", "p", "F2", "ArrowUp"].map(keyAction),
+    // "Stop" may lead back to the start.
+    ...real.filter((button) => says(PAUSE, button)).slice(0, 2).map(buttonAction),
   ];
   return actions.find((action) => !tried.has(action.id));
 }

@@ -31,11 +31,11 @@ class Survey {
   /** The sides at which the piece was seen to stop. */
   stopped = { left: false, right: false };
 
-  constructor(camera, { fall, step }) {
+  constructor(camera, { fall, step }, hasCubes) {
     Object.assign(this, { camera, stage: camera.stage, fall, step, hop: step ?? fall });
     const { pitch } = this.hop;
     const isOneRow = fall && fall.pitch > 0.6 * pitch && fall.pitch < 1.8 * pitch;
-    this.lattice = new Lattice(pitch, isOneRow ? fall.pitch : pitch);
+    this.lattice = new Lattice(pitch, isOneRow ? fall.pitch : pitch, hasCubes);
     this.holder = findHolder(camera, this.hop);
     const around = { x: this.hop.box.x - 18 * pitch, y: 0, width: 40 * pitch, height: camera.page.height };
     this.region = intersection(this.holder ? innerBox(this.holder) : camera.page, around) ?? around;
@@ -153,9 +153,9 @@ class Survey {
   }
 }
 
-/** Returns the board of a game that has just started, or null: {box, columns, rows, empty, holder}. */
-export async function surveyBoard(camera, way) {
-  const survey = new Survey(camera, way);
+/** Returns the board of a game that has just started, or null. With `hasCubes` a block may reach beyond its cell. */
+export async function surveyBoard(camera, way, hasCubes) {
+  const survey = new Survey(camera, way, hasCubes);
   await survey.letPieceIn();
   if (way.step) await survey.sweep();
   await survey.descend();
@@ -172,6 +172,7 @@ export async function surveyBoard(camera, way) {
   });
   return {
     contrast: median(contrasts),
+    hasCubes,
     columns,
     rows,
     box: { x, y, width: columns * width, height: rows * height },

@@ -1,7 +1,7 @@
-// Some games build their board of characters, such as █, [] or 🟦. Those are painted as solid boxes.
+// Some games build their board of characters, such as █, [], [7] or 🟦. Those are painted as solid boxes.
 import { standInColour } from "./styles.js";
 
-const BLOCKS = /\[\]|[#@█▓■◼▮●]|[⬜🟥🟦🟧🟨🟩🟪🟫🔴🔵🟠🟡🟢🟣]/gu;
+const BLOCKS = /\[[^\s\]]?\]|[#@█▓■◼▮●]|[⬜🟥🟦🟧🟨🟩🟪🟫🔴🔵🟠🟡🟢🟣]/gu;
 const MOST_CHARACTERS = 5000;
 
 export function glyphBoxes(item) {
@@ -18,7 +18,7 @@ function findGlyphs({ element, origin }) {
       range.setStart(node, index);
       range.setEnd(node, index + glyph.length);
       const { x, y, width, height } = range.getBoundingClientRect();
-      const colour = /\p{Emoji_Presentation}/u.test(glyph) ? standInColour(glyph) : getComputedStyle(element).color;
+      const colour = /\p{Emoji_Presentation}|\[.\]/u.test(glyph) ? standInColour(glyph) : getComputedStyle(element).color;
       boxes.push({ x: x + origin.x, y: y + origin.y + 0.1 * height, width, height: 0.8 * height, fills: [colour], fillAlpha: 1 });
     }
   }

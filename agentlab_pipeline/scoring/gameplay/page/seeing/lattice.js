@@ -2,12 +2,15 @@
 import { cellsSpanned } from "./hops.js";
 
 const ALIGNMENT = 0.22;
+// How much of a cell the side of a cube may add to a patch, when it is seen from the front.
+const CUBE_SIDE = 0.6;
 
 /** One axis of a grid. Cell `index` starts at `origin + index * pitch`. It sharpens with each patch that it is given. */
 export class Axis {
   #points = [];
 
-  constructor(pitch) {
+  constructor(pitch, hasCubes) {
+    this.side = hasCubes ? CUBE_SIDE : 0;
     this.guess = pitch;
     this.pitch = pitch;
     this.origin = null;
@@ -15,12 +18,12 @@ export class Axis {
 
   /** The cells that a stretch covers, [first, last], or null if it does not lie on the grid. */
   locate(start, length) {
-    const span = cellsSpanned(length, this.pitch);
+    const span = cellsSpanned(length, this.pitch) || cellsSpanned(length - this.side * this.pitch, this.pitch);
     if (!span) return null;
     if (this.origin === null) return [0, span - 1];
     const exact = (start + length / 2 - this.origin) / this.pitch - span / 2;
     const first = Math.round(exact);
-    return Math.abs(exact - first) <= ALIGNMENT + 1 / this.pitch ? [first, first + span - 1] : null;
+    return Math.abs(exact - first) <= ALIGNMENT + this.side / 4 + 1 / this.pitch ? [first, first + span - 1] : null;
   }
 
   /** Least squares, with a slight pull towards the guessed pitch while the points lie close together. */
@@ -43,9 +46,9 @@ export class Lattice {
   /** The range of cells in which the piece has been seen. */
   seen = null;
 
-  constructor(pitchX, pitchY) {
-    this.x = new Axis(pitchX);
-    this.y = new Axis(pitchY);
+  constructor(pitchX, pitchY, hasCubes) {
+    this.x = new Axis(pitchX, hasCubes);
+    this.y = new Axis(pitchY, hasCubes);
   }
 
   /** Takes in the patches that fit the grid and that `accepts` allows. Returns their cells: {left, right, top, bottom}. */

@@ -88,20 +88,35 @@ function readShape(mask, width, box) {
       if (filled >= 5) cells.push([column, row]);
       doubtful ||= filled === 3 || filled === 4;
     }
-    if (!doubtful && cells.length >= 3) return cells;
+    // The edge of a panel may cut a piece's last column short.
+    if (doubtful ? cells.length === 4 && columns * rows === 6 : cells.length >= 3) return cells;
   }
   return null;
+}
+
+/** Four blocks that stand apart give the shape by their corners alone, however they are stretched. */
+function readBlocks(blocks, box) {
+  const inside = blocks.filter((block) => intersection(block, box));
+  if (inside.length !== 4 || inside.some((block) => block.pixels < 0.7 * area(block) || Math.abs(block.height - inside[0].height) > 2)) return null;
+  const rank = (block, axis) => {
+    const starts = inside.map((other) => other[axis]).sort((one, other) => one - other);
+    return starts.filter((start, at) => start < block[axis] - 2 && !(start - starts[at - 1] <= 2)).length;
+  };
+  return inside.map((block) => [rank(block, "x"), rank(block, "y")]);
 }
 
 function readShapes(crop, backgrounds, threshold) {
   const shapes = new Map();
   for (const background of backgrounds) {
-    for (const contrast of [threshold, 3 * threshold]) {
-      const mask = new Uint8Array(crop.width * crop.height).map((_, at) => distance(crop.data, 4 * at, background, 0) >= contrast);
+    const contrasts = new Uint8Array(crop.width * crop.height).map((_, at) => distance(crop.data, 4 * at, background, 0));
+    // Earlier pieces may linger dimly behind the one on show.
+    const aboveLeftovers = 0.7 * contrasts.reduce((most, contrast) => Math.max(most, contrast));
+    for (const least of [threshold, 3 * threshold, Math.max(threshold, aboveLeftovers)]) {
+      const mask = contrasts.map((contrast) => contrast >= least);
       for (const version of [mask, eroded(mask, crop.width)]) {
         const blocks = patches(version.slice(), crop.width).filter((patch) => Math.min(patch.width, patch.height) >= 3);
         for (const box of blocks.length > 150 ? [] : GAPS.flatMap((gap) => merged(blocks, gap))) {
-          const cells = readShape(version, crop.width, box);
+          const cells = readBlocks(blocks, box) ?? readShape(version, crop.width, box);
           if (cells) shapes.set(`${cells} ${box.x >> 3} ${box.y >> 3}`, { box, cells });
         }
       }
