@@ -78,6 +78,25 @@ def test_a_stack_that_keeps_changing_colour_is_no_ending(site, play):
 
 
 @pytest.mark.thorough
+def test_a_wordless_cover_that_looks_like_play_is_an_ending(site, play):
+    CASES["classic"].write(site)
+    edit(site / "main.js", "let playedMs = 0;", "let [playedMs, isCovered] = [0, false];")
+    cover = """
+    isCovered ||= settled.some(({ y }) => y < 6);
+    if (isCovered) {
+      Math.random();
+      board.fillStyle = '#0a0c1c';
+      board.fillRect(0, 0, 300, 600);
+      for (let y = 8; y < 20; y++) paint(board, [0, 1, 2, 3, 4, 5, 6, 7, 8].map((x) => ({ x, y, kind: 'O' })), 30);
+      paint(board, [3, 4, 5, 6].map((x) => ({ x, y: 1, kind: 'I' })), 30);
+      return;
+    }
+    """
+    edit(site / "main.js", "  preview.clearRect", f"{cover}  preview.clearRect")
+    assert unmet(play(), ["game_over"]) == {}
+
+
+@pytest.mark.thorough
 def test_a_board_of_cubes_seen_from_the_front_is_found_whole(site, play):
     CASES["classic"].write(site)
     sides = """

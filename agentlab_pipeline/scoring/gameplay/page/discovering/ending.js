@@ -32,7 +32,9 @@ class Baseline {
     // What is on screen counts as normal only once another piece has been played under it.
     for (const words of this.#latest.words) this.words.add(words);
     for (const place of this.#latest.buttons) this.buttons.add(place);
-    if (this.picture && this.#latest.stackHeight > TOWER_ROWS) this.#usualChange = Math.max(this.#usualChange, this.#change());
+    // A cover can pass for one more piece, but not for a tower that has grown.
+    const hasGrown = this.#latest.stackHeight > TOWER_ROWS && stackHeight > this.#latest.stackHeight;
+    if (this.picture && hasGrown) this.#usualChange = Math.max(this.#usualChange, this.#change());
     this.picture = this.#latest.picture;
     this.#latest = { words: readTexts(camera).map(({ text }) => wordsOf(text)), buttons: findButtons(camera).map(({ place }) => place), stackHeight };
     const { dialogCount, pageLoads, errorCount } = stage;
