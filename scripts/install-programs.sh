@@ -32,6 +32,8 @@ for group in "$@"; do
     test)
       compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || on_path initdb || missing+=(postgresql)
       on_path redis-server || missing+=(redis-server)
+      in_system go || missing+=(golang-go)
+      in_system gotestsum || missing+=(gotestsum)
       ;;
     browser)
       has_chromium || .venv/bin/playwright install --with-deps --no-shell chromium

@@ -40,6 +40,15 @@ class Starter(Form):
         return self
 
 
+class Deletions(Form):
+    """Starter files that go, which a folder of files cannot say."""
+
+    reference: Several[str] = ()
+    """Those that the reference solution deletes or moves."""
+    hidden: Several[str] = ()
+    """Old tests that the hidden ones replace. They are deleted before the tests run."""
+
+
 class TaskFile(Form):
     """An Agent Lab task."""
 
@@ -61,6 +70,8 @@ class TaskFile(Form):
     """The simple English prompt, in place of the file `prompts/simple.en.md`."""
     starter: Starter | None = None
     """Defaults to the folder `starter`, if there is one."""
+    deletes: Deletions = Deletions()
+    """The starter's files that the reference or the hidden tests do away with."""
     setup: str | None = None
     """A shell command that runs in the sandbox before the agent starts."""
     environment: str | None = None
