@@ -9,6 +9,7 @@ from agentlab_pipeline.core.record import Record
 
 Dimension = Literal["functional", "sonar", "structural", "code_quality", "transcript"]
 DIMENSIONS: tuple[Dimension, ...] = ("functional", "sonar", "structural", "code_quality", "transcript")
+Better = Literal["higher", "lower", "neither"]
 
 
 class Outcome(StrEnum):
@@ -28,6 +29,8 @@ class Check(Record):
     outcome: Outcome
     evidence: str = ""
     value: float | None = None
+    # Which way `value` is better. A check with no value counts 1 for a pass and 0 for a failure.
+    better: Better = "higher"
     # A file name in the score's evidence folder.
     screenshot: str | None = None
 
