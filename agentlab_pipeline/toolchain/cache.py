@@ -1,8 +1,10 @@
-"""The user's cache of installed tools. An entry is complete or absent, and never changes."""
+"""The user's cache: installed tools, and answers that are slow to work out. An entry is complete or absent."""
 
 import os
 import shutil
+import uuid
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -41,3 +43,26 @@ def fill_once(entry: Path, fill: Callable[[Path], None]) -> Path:
     except OSError as error:
         raise SetupError(f"Cannot write {entry}: {error}. AGENTLAB_CACHE chooses another folder.") from error
     return entry
+
+
+def recall(kind: str, subject: str, state: str) -> str | None:
+    """What was remembered of the subject, if it was then in the same state."""
+    try:
+        known_state, _, answer = _answer_file(kind, subject).read_text().partition("\n")
+    except (OSError, ValueError):
+        return None
+    return answer if known_state == state and answer else None
+
+
+def remember(kind: str, subject: str, state: str, answer: str) -> None:
+    """A cache that cannot be written costs only time."""
+    file = _answer_file(kind, subject)
+    partial = file.with_name(f"{uuid.uuid4().hex}.partial")
+    with suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_text(f"{state}\n{answer}")
+        partial.replace(file)
+
+
+def _answer_file(kind: str, subject: str) -> Path:
+    return cache_folder() / kind / digest_of(os.fsencode(subject))[:32]
