@@ -269,6 +269,20 @@ def test_a_preview_must_show_the_very_next_piece(ahead, expected):
     assert outcome("next_preview", **previewing(ahead)) == expected
 
 
+@pytest.mark.parametrize(("ahead", "expected"), [(1, "pass"), (0, "fail")])
+def test_a_queue_of_letters_must_begin_with_the_next_piece(ahead, expected):
+    order = [0, 1, 2, 0, 3, 1, 0, 2, 2, 3, 1, 1, 0, 3, 2, 0]
+    queues = [", ".join("IOTS"[kind] for kind in order[at + ahead : at + ahead + 3]) for at in range(12)]
+    turns = [turn("", piece(SHAPES[order[at]]), "", texts_before=texts(f"NEXT: {queues[at]}")) for at in range(12)]
+    assert outcome("next_preview", turns=turns, previews=[Preview(turn=at) for at in range(11)]) == expected
+
+
+@pytest.mark.parametrize(("shown", "expected"), [(["Score"], "skipped"), (["Score", ""], "fail")])
+def test_a_hidden_number_is_no_score_but_digits_that_are_pictures_may_be(shown, expected):
+    turns = [turn("", piece("####"), "####......", texts_before=texts(*shown), texts_after=texts(*shown))]
+    assert outcome("score_shown", turns=turns) == expected
+
+
 def test_a_stray_cell_taken_for_a_piece_says_nothing_of_the_preview():
     seen = previewing(1)
     seen["turns"][8:] = [turn("", piece("#"), "")] * 4

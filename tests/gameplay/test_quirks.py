@@ -3,12 +3,8 @@
 import pytest
 
 from tests.gameplay.recorded import unmet
+from tests.gameplay.variants import edit
 from tests.support.tetris_games import CASES
-
-
-def edit(path, old, new):
-    assert path.read_text().count(old) == 1
-    path.write_text(path.read_text().replace(old, new))
 
 
 def test_a_fitted_canvas_a_solid_ghost_and_a_preview_low_on_a_changing_page_cost_nothing(site, play):

@@ -22,6 +22,7 @@ class Seen(Record):
 class Text(Seen):
     # Stays the same while the text changes.
     place: str
+    # Empty for a number that is in the page, but that a player cannot see.
     text: str
     # The id and class of its element.
     hint: str = ""

@@ -16,7 +16,7 @@ from agentlab_pipeline.scoring.site.kept import keep_if_built
 from agentlab_pipeline.tasks.task import Task
 
 # Raise it whenever the same game could get another verdict.
-VERSION = "gameplay-2"
+VERSION = "gameplay-3"
 MOST_SKIPPED = 6
 
 

@@ -136,7 +136,8 @@ def _has_unreadable_score(case: Case) -> bool:
     """A label with no number that could be read, as when the digits are pictures."""
     texts = case.seen.turns[0].texts_before if case.seen.turns else ()
     is_labelled = any(SCORE_WORDS.search(text.text) and len(text.text) < 12 for text in texts)
-    return is_labelled and not numbers_in(texts)
+    has_hidden_number = any(not text.text for text in texts)
+    return is_labelled and not numbers_in(texts) and not has_hidden_number
 
 
 def score_shown(case: Case) -> Check:

@@ -1,6 +1,7 @@
-"""Whether something beside the board shows the piece that really comes next."""
+"""Whether something beside the board, or over it, shows the piece that really comes next."""
 
 import math
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from agentlab_pipeline.scoring.gameplay.recording import Piece, Preview, ShownSh
 FEWEST_TURNS = 5
 # Chance gives one in seven. The rest allows for a shape that was misread.
 TRUTHFUL_SHARE = 0.75
+PIECE_LETTERS = re.compile(r"\b[IOTSZJL]+\b")
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,10 @@ def next_preview(case: Case) -> Check:
         )
     for text in promises[0].texts:
         words = [next((other.text for other in promise.texts if other.place == text.place), "") for promise in promises]
-        if _foretells(words, promises):
+        # A queue of letters begins or ends with the next piece.
+        queues = ["".join(PIECE_LETTERS.findall(line)) for line in words]
+        ends = [queue[:1] for queue in queues], [queue[-1:] for queue in queues]
+        if any(_foretells(looks, promises) for looks in (words, *ends)):
             return passed("A text beside the board names the piece that comes next.")
     for looks in zip(*(promise.shown.looks for promise in promises), strict=False):
         if _foretells(looks, promises):

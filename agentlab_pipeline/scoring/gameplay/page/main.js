@@ -3,18 +3,19 @@ import { describe } from "./discovering/actions.js";
 import { topOut } from "./discovering/ending.js";
 import { findGame } from "./discovering/find-game.js";
 import { measureFall } from "./discovering/gravity.js";
+import { keysMentioned } from "./discovering/key-names.js";
 import { KeyTrials } from "./discovering/keys.js";
 import { tryPause } from "./discovering/pause.js";
 import { probeRealClock } from "./discovering/real-clock.js";
 import { isNewGame, playAgain } from "./discovering/restart.js";
 import { watchForTrail } from "./discovering/trail.js";
 import { tryWalls } from "./discovering/walls.js";
-import { keysMentioned } from "./discovering/words.js";
 import { canDrop } from "./playing/drop.js";
 import { Marathon } from "./playing/marathon.js";
 import { Player } from "./playing/player.js";
 import { Camera } from "./seeing/camera.js";
-import { recordedTexts } from "./seeing/text.js";
+import { wholeLegend } from "./seeing/legend.js";
+import { recordedTexts } from "./seeing/legible.js";
 import { Stage } from "./stage/stage.js";
 
 class Bot {
@@ -115,7 +116,7 @@ class Bot {
     known.controls.periodMs = periodMs ?? known.controls.periodMs;
     if (periodMs) this.append("speeds", { lines: 0, periodMs });
     const trials = new KeyTrials(player);
-    await trials.discover(known.sidewaysKeys, keysMentioned(after));
+    await trials.discover(known.sidewaysKeys, keysMentioned(wholeLegend(player)));
     const { left, right, turn, hard, soft } = known.controls;
     this.record("controls", { left, right, turn, hard, soft, presses: trials.presses });
   }

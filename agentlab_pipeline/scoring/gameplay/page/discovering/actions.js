@@ -1,5 +1,6 @@
 // An action is {key} or {clicks: [point], label}, with `waitMs` once it is part of a way to start the game.
 import { clickAt, fillInNames, findButtons, mainSurface } from "../seeing/buttons.js";
+import { paintedIcons } from "../seeing/icons.js";
 import { FRAME_MS } from "../stage/clock.js";
 
 export const keyAction = (key) => ({ id: key, key });
@@ -16,6 +17,11 @@ export function surfaceAction(camera, heights) {
   const box = mainSurface(camera);
   const clicks = heights.map((share) => ({ x: box.x + box.width / 2, y: box.y + share * box.height }));
   return { id: `surface ${heights}`, label: "the game", clicks };
+}
+
+/** Clicks on whatever looks like an icon on the game's canvas. */
+export function paintedIconActions({ camera, eye }) {
+  return paintedIcons(camera, eye.box).map((point) => ({ id: `icon ${point.x >> 4} ${point.y >> 4}`, label: "an icon", clicks: [point] }));
 }
 
 export const MIDDLE = [0.5];

@@ -3,14 +3,17 @@ import { topOf } from "../playing/cells.js";
 import { drop } from "../playing/drop.js";
 import { changeMask } from "../seeing/blobs.js";
 import { findButtons } from "../seeing/buttons.js";
-import { readTexts, wordsOf } from "../seeing/text.js";
+import { legibleTexts } from "../seeing/legible.js";
+import { wordsOf } from "../seeing/text.js";
 
 const BLIND_ROUNDS = 14;
-// More than a bag of pieces.
-const STILL_ROUNDS = 9;
+// More than two bags of pieces.
+const STILL_ROUNDS = 16;
 // Until the stack is this tall, pieces still land at its foot.
 const TOWER_ROWS = 8;
 const LEAST_CHANGE = 0.04;
+// A preview may name its pieces by their letters, which change from turn to turn.
+const messageOf = (text) => wordsOf(text.replace(/\b[IOTSZJL]\b/g, ""));
 const isWords = (words) => /\p{L}.*\p{L}|\p{Lo}|\p{Emoji_Presentation}/u.test(words);
 
 /** The screen just before the end, to compare with. */
@@ -36,17 +39,17 @@ class Baseline {
     const hasGrown = this.#latest.stackHeight > TOWER_ROWS && stackHeight > this.#latest.stackHeight;
     if (this.picture && hasGrown) this.#usualChange = Math.max(this.#usualChange, this.#change());
     this.picture = this.#latest.picture;
-    this.#latest = { words: readTexts(camera).map(({ text }) => wordsOf(text)), buttons: findButtons(camera).map(({ place }) => place), stackHeight };
+    this.#latest = { words: legibleTexts(camera).map(({ text }) => messageOf(text)), buttons: findButtons(camera).map(({ place }) => place), stackHeight };
     const { dialogCount, pageLoads, errorCount } = stage;
     Object.assign(this, { dialogCount, pageLoads, errorCount, wasIdle: stage.clock.idle });
     // No piece will reach the rows well below the top of the tower.
     const height = (Math.max(1, stackHeight - 4) * eye.box.height) / board.rows;
-    this.#latest.picture = camera.shoot({ ...eye.box, y: eye.box.y + eye.box.height - height, height }, 0.5);
+    this.#latest.picture = eye.lens.shoot({ ...eye.box, y: eye.box.y + eye.box.height - height, height }, 0.5);
   }
 
   /** The share of the picture that looks different now. */
   #change() {
-    const mask = changeMask(this.picture, this.player.camera.shoot(this.picture.region, 0.5), 24);
+    const mask = changeMask(this.picture, this.player.eye.lens.shoot(this.picture.region, 0.5), 24);
     return mask ? mask.reduce((sum, pixel) => sum + pixel, 0) / mask.length : 0;
   }
 
@@ -60,7 +63,7 @@ class Baseline {
   signs() {
     const { stage, camera } = this.player;
     const signs = [];
-    const words = readTexts(camera).find(({ text }) => isWords(wordsOf(text)) && !this.words.has(wordsOf(text)));
+    const words = legibleTexts(camera).find(({ text }) => isWords(messageOf(text)) && !this.words.has(messageOf(text)));
     const button = findButtons(camera).find(({ place, isText }) => !isText && !this.buttons.has(place));
     if (stage.dialogCount > this.dialogCount) signs.push({ kind: "dialog", detail: stage.dialogs.at(-1) });
     if (words) signs.push({ kind: "words", detail: words.text });
@@ -80,13 +83,19 @@ async function pushBlindly(player) {
   await player.stage.wait(Math.max(600, 1.2 * player.periodMs));
 }
 
-/** A game that deals piece upon piece into a full board also looks frozen. One that has ended draws no more lots. */
+/**
+ * A game that deals piece upon piece into a full board also looks frozen. One that has ended draws no more lots, which
+ * shows nothing where pieces were never dealt by lot.
+ */
 async function hasStopped(player) {
-  const { stage, eye, controls } = player;
-  const state = () => `${stage.lotsDrawn} ${stage.errorCount} ${[...eye.look()].map(([cell, { colour }]) => `${cell}:${colour}`)}`;
+  const { stage, eye, controls, camera, known } = player;
+  if (stage.lotsDrawn === player.lotsAtStart) return false;
+  const cells = () => [...eye.look()].map(([cell, { colour }]) => `${cell}:${colour}`);
+  const wording = () => legibleTexts(camera).flatMap(({ place, text }) => (known.restless.includes(place) ? [] : [text]));
+  const state = () => `${stage.lotsDrawn} ${stage.errorCount} ${cells()} ${wording()}`;
   const before = state();
   for (let round = 0; round < STILL_ROUNDS && state() === before; round++) {
-    const key = round % 2 ? controls.left : controls.right;
+    const key = [controls.right, controls.left, controls.turn][round % 3];
     if (key) await player.tap(key);
     await pushBlindly(player);
   }

@@ -2,26 +2,50 @@
 import { bottomOf, samePose } from "../playing/cells.js";
 import { Player } from "../playing/player.js";
 import { FRAME_MS } from "../stage/clock.js";
+import { panelsOver, stayPut } from "./insets.js";
+import { withoutSharedRows } from "./shared-rows.js";
 import { replay, unhurried, waysToStart } from "./start.js";
 import { surveyBoard } from "./survey.js";
 import { tuneTaps } from "./taps.js";
+import { liftVeil } from "./veil.js";
+
+const BELOW_PANELS = 8;
 
 const sizeOf = ({ columns, rows }) => `${columns}x${rows}`;
 const isUsualSize = ({ columns, rows }) => columns === 10 && rows >= 20 && rows <= 22;
 
 /** A spark, a late frame or the sides of cubes can cut a survey short, so an unusual board must be found twice. */
-async function chartBoard(camera, load, way, firstSeed) {
+async function confirmedBoard(survey, firstSeed, depth) {
   const boards = [];
   for (let seed = firstSeed; seed < firstSeed + 3; seed++) {
-    await load(seed);
-    await replay(camera, way.recipe);
-    const board = await surveyBoard(camera, way, boards.length === 1);
+    const board = await survey(seed, { hasCubes: boards.length === 1, depth });
     if (!board) break;
     const confirmed = isUsualSize(board) ? board : boards.find((other) => sizeOf(other) === sizeOf(board));
     if (confirmed) return confirmed;
     boards.push(board);
   }
   return boards.sort((one, other) => other.rows - one.rows)[0] ?? null;
+}
+
+async function chartBoard(camera, load, way, firstSeed) {
+  let insets = null;
+  const survey = async (seed, manner) => {
+    await load(seed);
+    await replay(camera, way.recipe);
+    if (!insets) {
+      const panels = panelsOver(camera, way.step ?? way.fall);
+      insets = panels.length ? await stayPut(panels, camera, way) : [];
+      if (panels.length) return survey(seed, manner);
+    }
+    return surveyBoard(camera, { ...way, insets }, manner);
+  };
+  let board = await confirmedBoard(survey, firstSeed);
+  if (board?.columns < 10 && way.fall && way.step) {
+    // A panel that is painted over a top corner passes for a wall.
+    const lower = await survey(firstSeed, { depth: BELOW_PANELS });
+    if (lower?.columns > board.columns && lower.rows >= board.rows) board = lower;
+  }
+  return board && withoutSharedRows(camera, load, way, board);
 }
 
 function firstControls({ fall, step }) {
@@ -72,12 +96,20 @@ async function shortened(camera, load, way, known) {
   return known;
 }
 
+/** The same game without the dialog that it began behind, if there is one and it can be closed. */
+async function unveiled(camera, load, way, known) {
+  const action = await liftVeil(new Player(camera, known, load));
+  const clear = action && (await tryWay(camera, load, { ...way, recipe: [...known.recipe, action] }, 1));
+  return clear?.legible ? clear : known;
+}
+
 /**
  * Returns {known, stirred}. `known` is null if no board was found, and `stirred` then tells whether anything answered keys.
  * A board is `legible` if whole pieces can be followed on it. One that is not is the last resort.
  */
 export async function findGame(camera, load) {
-  const search = { answersKeys: false, load };
+  const search = { answersKeys: false, load, legend: new Set() };
+  const found = (known, stirred) => ({ known: known && { ...known, legend: [...search.legend] }, stirred });
   let lastResort = null;
   for (const ignoresBackdrop of [true, false]) {
     if (!ignoresBackdrop && (lastResort || camera.backdrops.length === 0)) break;
@@ -88,12 +120,12 @@ export async function findGame(camera, load) {
       search.answersKeys ||= Boolean(way.step?.sure && way.fall);
       for (const [recipe, seed] of [[way.recipe, 1], [unhurried(way.recipe), 4]]) {
         const known = await tryWay(camera, load, { ...way, recipe }, seed);
-        if (known?.legible) return { known: await shortened(camera, load, way, known), stirred: true };
+        if (known?.legible) return found(await unveiled(camera, load, way, await shortened(camera, load, way, known)), true);
         lastResort ??= known;
       }
       if (++failures >= 3) break;
     }
   }
   camera.ignoresBackdrop = lastResort?.ignoresBackdrop ?? true;
-  return { known: lastResort, stirred: search.answersKeys };
+  return found(lastResort, search.answersKeys);
 }

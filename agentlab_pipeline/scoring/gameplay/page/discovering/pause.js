@@ -1,28 +1,59 @@
 // Finds a control that stops play, and one that lets the same piece go on.
 import { bottomOf, leftOf, sameColumns, samePose } from "../playing/cells.js";
 import { getPiece } from "../playing/drop.js";
-import { findButtons } from "../seeing/buttons.js";
-import { readTexts } from "../seeing/text.js";
-import { MIDDLE, buttonAction, describe, keyAction, perform, surfaceAction } from "./actions.js";
-import { ELSEWHERE, PAUSE, RESTART, START, keysMentioned, keysNamed, says } from "./words.js";
+import { findButtons, isIcon } from "../seeing/buttons.js";
+import { shownLegend, wholeLegend } from "../seeing/legend.js";
+import { MIDDLE, buttonAction, describe, keyAction, paintedIconActions, perform, surfaceAction } from "./actions.js";
+import { keysMentioned, keysNamed } from "./key-names.js";
+import { ELSEWHERE, PAUSE, RESTART, START, says } from "./words.js";
 
 const COUNTDOWN_MS = 4500;
 const PAUSED_ROWS = 5.5;
+const MOST_ICONS = 14;
 
-function candidates({ camera, controls }) {
+const distinct = (actions) => [...new Map(actions.map((action) => [action.id, action])).values()];
+
+function candidates(player) {
+  const { camera, controls } = player;
+  const legend = wholeLegend(player);
   const buttons = findButtons(camera);
   const others = buttons.filter((button) => !button.isText && !says(ELSEWHERE, button) && !RESTART.test(button.label));
   const inUse = [controls.left, controls.right, controls.turn, controls.hard, controls.soft?.key];
   const keys = (names) => names.filter((name) => !inUse.includes(name)).map(keyAction);
-  const actions = [
+  return distinct([
     ...keys(["p"]),
     ...buttons.filter((button) => says(PAUSE, button) && !button.isText).slice(0, 2).map(buttonAction),
-    ...keys(["Escape", ...keysNamed(PAUSE, readTexts(camera)), "Space", "Enter"]),
+    ...keys(["Escape", ...keysNamed(PAUSE, legend), "Space", "Enter"]),
     ...buttons.filter((button) => says(PAUSE, button) && button.isText).slice(0, 1).map(buttonAction),
     ...others.slice(0, 6).map(buttonAction),
-    ...keys([...keysMentioned(readTexts(camera)), "Pause"]),
-  ];
-  return [...new Map(actions.map((action) => [action.id, action])).values()];
+    ...others.filter(isIcon).slice(0, MOST_ICONS).map(buttonAction),
+    ...keys([...keysMentioned(legend), "Pause"]),
+    ...paintedIconActions(player),
+  ]);
+}
+
+/** What may undo a pause. `earlier` is the buttons and the legend from before it. */
+function waysToResume(player, action, earlier) {
+  const { camera } = player;
+  const buttons = findButtons(camera).filter((button) => !RESTART.test(button.label) && !says(ELSEWHERE, button));
+  const offered = buttons.filter((button) => !earlier.buttons.has(buttonAction(button).id) || says(START, button));
+  const notice = shownLegend(camera).filter((line) => !earlier.legend.includes(line));
+  const legend = wholeLegend(player);
+  // A key that starts a new game would end the search, so it is tried last.
+  const restarts = ["r", ...keysNamed(RESTART, legend)];
+  const keys = (names) => names.filter((name) => !restarts.includes(name)).map(keyAction);
+  const fromAction = ({ point }) => Math.hypot(point.x - action.clicks[0].x, point.y - action.clicks[0].y);
+  const icons = action.clicks ? buttons.filter((button) => isIcon(button) && !says(RESTART, button)) : [];
+  return distinct([
+    action,
+    ...offered.slice(0, 3).map(buttonAction),
+    ...["Enter", "Space", "Escape", "p"].map(keyAction),
+    ...keys([...keysMentioned(notice), ...keysNamed(PAUSE, legend), ...keysNamed(START, legend)]),
+    ...icons.sort((one, other) => fromAction(one) - fromAction(other)).slice(0, 3).map(buttonAction),
+    keyAction("r"),
+    surfaceAction(camera, MIDDLE),
+    ...[...keys(keysMentioned(legend)), ...restarts.map(keyAction)],
+  ]);
 }
 
 /** Whether play goes on, as far as can be seen. A last step of gravity may still be on its way. */
@@ -63,18 +94,15 @@ export async function tryPause(player, snap) {
     if (leftOf(player.piece) > 1) await player.steer(1);
     if (!player.piece) continue;
     const before = player.piece;
-    const known = new Set(findButtons(camera).map((button) => buttonAction(button).id));
+    const earlier = { buttons: new Set(findButtons(camera).map((button) => buttonAction(button).id)), legend: shownLegend(camera) };
     result.tried.push(describe(action));
     await perform(camera, action);
     if (await goesOn(player, before)) continue;
 
-    const offered = findButtons(camera).filter((button) => !known.has(buttonAction(button).id) || says(START, button));
-    const resumeButtons = offered.filter((button) => !RESTART.test(button.label) && !says(ELSEWHERE, button));
-    const ways = [action, ...resumeButtons.slice(0, 3).map(buttonAction), ...["Enter", "Space", "Escape", "p", "r"].map(keyAction), surfaceAction(camera, MIDDLE)];
     let resumed = null;
-    for (const way of ways) {
+    for (const way of waysToResume(player, action, earlier)) {
       await perform(camera, way);
-      resumed = await resumes(player, before, way === action || way.place ? COUNTDOWN_MS : 0);
+      resumed = await resumes(player, before, way.id === action.id || way.place ? COUNTDOWN_MS : 0);
       if (resumed) return { ...result, stoppedBy: describe(action), resumedBy: describe(way) };
       if (resumed !== null) break;
     }

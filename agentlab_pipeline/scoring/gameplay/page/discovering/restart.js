@@ -1,10 +1,12 @@
 // Looks for a way to play again.
-import { findButtons } from "../seeing/buttons.js";
+import { findButtons, isIcon } from "../seeing/buttons.js";
+import { wholeLegend } from "../seeing/legend.js";
 import { readTexts, wordsOf } from "../seeing/text.js";
-import { DOWN_THE_MIDDLE, MIDDLE, buttonAction, describe, isOffered, keyAction, perform, surfaceAction } from "./actions.js";
-import { ELSEWHERE, PAUSE, RESTART, START, keysMentioned, keysNamed, says } from "./words.js";
+import { DOWN_THE_MIDDLE, MIDDLE, buttonAction, describe, isOffered, keyAction, paintedIconActions, perform, surfaceAction } from "./actions.js";
+import { keysMentioned, keysNamed } from "./key-names.js";
+import { ELSEWHERE, PAUSE, RESTART, START, says } from "./words.js";
 
-const MOST_TRIES = 30;
+const MOST_TRIES = 60;
 const MOST_MENUS = 3;
 
 /** Whether a piece is in play over a board that is all but empty. */
@@ -22,25 +24,28 @@ export async function isNewGame(player, patienceMs) {
   return false;
 }
 
-function nextAction({ camera, known }, tried) {
+function nextAction(player, tried) {
+  const { camera, known } = player;
   const buttons = findButtons(camera).filter((button) => !says(ELSEWHERE, button) || says(RESTART, button));
   const real = buttons.filter((button) => !button.isText);
-  const texts = readTexts(camera);
+  const legend = wholeLegend(player);
   const actions = [
     ...real.filter((button) => RESTART.test(button.label)).map(buttonAction),
     ...real.filter((button) => says(RESTART, button) || says(START, button)).slice(0, 3).map(buttonAction),
-    ...[...keysNamed(RESTART, texts), "r", "Enter", "Space", ...keysNamed(START, texts)].map(keyAction),
+    ...[...keysNamed(RESTART, legend), "r", "Enter", "Space", ...keysNamed(START, legend)].map(keyAction),
     ...buttons.filter((button) => button.isText && (says(RESTART, button) || says(START, button))).slice(0, 2).map(buttonAction),
     ...real.filter((button) => !says(PAUSE, button)).slice(0, 5).map(buttonAction),
     surfaceAction(camera, MIDDLE),
     ...known.recipe.filter((action) => action.id && (!action.place || isOffered(camera, action))),
     ...["Escape", "y", "n"].map(keyAction),
     surfaceAction(camera, DOWN_THE_MIDDLE),
-    ...[...keysMentioned(texts), "s", "p", "F2", "ArrowUp"].map(keyAction),
+    ...[...keysMentioned(legend), "s", "p", "F2", "ArrowUp"].map(keyAction),
+    ...real.filter((button) => isIcon(button) && !says(PAUSE, button)).slice(0, 14).map(buttonAction),
     // "Stop" may lead back to the start.
     ...real.filter((button) => says(PAUSE, button)).slice(0, 2).map(buttonAction),
   ];
-  return actions.find((action) => !tried.has(action.id));
+  const isNew = (action) => !tried.has(action.id);
+  return actions.find(isNew) ?? paintedIconActions(player).find(isNew);
 }
 
 /** Returns {by, tried}, where `by` is null if nothing began a new game. */

@@ -3,11 +3,13 @@ import { changeMask, stirs } from "../seeing/blobs.js";
 import { findButtons } from "../seeing/buttons.js";
 import { findHop } from "../seeing/hops.js";
 import { centre, contains, grown } from "../seeing/layout.js";
+import { shownLegend } from "../seeing/legend.js";
 import { readTexts } from "../seeing/text.js";
 import { Watcher } from "../seeing/watcher.js";
 import { FRAME_MS } from "../stage/clock.js";
 import { DOWN_THE_MIDDLE, MIDDLE, buttonAction, isOffered, keyAction, perform, surfaceAction } from "./actions.js";
-import { ELSEWHERE, START, keysNamed, says } from "./words.js";
+import { keysMentioned, keysNamed } from "./key-names.js";
+import { ELSEWHERE, START, says } from "./words.js";
 
 export const SIDEWAYS_KEYS = [["ArrowLeft", "ArrowRight"], ["a", "d"], ["j", "l"], ["h", "l"]];
 const BOOT_WAIT_MS = 100;
@@ -130,7 +132,32 @@ async function keysMatter(camera, load, { recipe, fall, step }) {
   return false;
 }
 
+/** Where a piece falls but the usual keys do not steer it, tries those of the legend. Returns the hop, as `tryKeys` does. */
+async function tryLegend(camera, { load, legend }, { recipe, fall }) {
+  const manner = { holdMs: 3 * FRAME_MS, fall, paced: fall.periodMs >= 200 };
+  // Any of these keys may pause or end the game, so each gets a new one.
+  const watchNewGame = async () => {
+    await load();
+    await replay(camera, recipe);
+    const watcher = new Watcher(camera, camera.page, 0.5);
+    await watchForFall(camera, watcher, LONG_QUIET_MS);
+    return watcher;
+  };
+  const hops = [];
+  for (const key of keysMentioned([...legend]).filter((name) => !["Space", "Enter", "Escape"].includes(name))) {
+    const hop = await tryKey(await watchNewGame(), key, manner);
+    for (const other of hops.filter(({ dx }) => hop && dx * hop.dx < 0)) {
+      const keys = hop.dx < 0 ? [key, other.key] : [other.key, key];
+      const step = await tryThereAndBack(await watchNewGame(), keys, manner);
+      if (step?.sure) return { ...step, keys };
+    }
+    if (hop) hops.push(hop);
+  }
+  return null;
+}
+
 function nextAction(camera, tried) {
+  const legend = shownLegend(camera);
   const buttons = findButtons(camera);
   const likely = buttons.filter((button) => says(START, button) && !says(ELSEWHERE, button));
   // The shorter the label, the likelier it is a button and not a sentence about one.
@@ -138,13 +165,13 @@ function nextAction(camera, tried) {
   const others = buttons.filter((button) => !button.isText && !says(ELSEWHERE, button));
   const actions = [
     ...likely.filter((button) => !button.isText).slice(0, 3).map(buttonAction),
-    ...["Enter", "Space", ...keysNamed(START, readTexts(camera))].map(keyAction),
+    ...["Enter", "Space", ...keysNamed(START, legend)].map(keyAction),
     ...likely.filter((button) => button.isText).slice(0, 2).map(buttonAction),
     ...others.slice(0, 2).map(buttonAction),
     surfaceAction(camera, MIDDLE),
     surfaceAction(camera, DOWN_THE_MIDDLE),
     ...others.slice(2).map(buttonAction),
-    ...["p", "s", "n", "r"].map(keyAction),
+    ...["p", "s", "n", "r", ...keysMentioned(legend).filter((key) => !/^\d$/.test(key))].map(keyAction),
     ...buttons.map(buttonAction),
   ];
   return actions.find((action) => !tried.has(action.id));
@@ -163,11 +190,18 @@ export async function* waysToStart(camera, search) {
   const tried = new Set();
   const partial = [];
   let steeredAt = null;
+  let hasReadLegend = false;
+  const byLegend = async function* (way) {
+    const step = !hasReadLegend && (await tryLegend(camera, search, way));
+    hasReadLegend = true;
+    if (step) yield { ...way, step };
+  };
   let watcher = new Watcher(camera, camera.page, 0.5);
   // With a start button in plain view there is no need to wait long for the game to start by itself.
   let quietMs = findButtons(camera).some((button) => START.test(button.label)) ? 1200 : QUIET_MS;
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     const began = stage.now;
+    for (const line of shownLegend(camera)) search.legend.add(line);
     let { fall, stirred } = await watchForFall(camera, watcher, quietMs);
     if (fall) recipe.at(-1).waitMs = Math.max(0, fall.since - began - fall.periodMs);
     else recipe.at(-1).waitMs = stirred ? Math.min(stage.now - began - quietMs + 300, 5000) : 50;
@@ -188,6 +222,8 @@ export async function* waysToStart(camera, search) {
       const mayBeTitle = tries === 0 && START.test(wording(camera));
       if (!mayBeTitle || (await keysMatter(camera, search.load, way))) yield way;
       else step = way.step = null;
+      // A hop that came only with a fall may have been that fall.
+      if (step?.drawsLate) yield* byLegend(way);
       // It led to no game that could be played, so it may have been a title animation.
       await search.load();
       await replay(camera, unhurried(recipe));
@@ -217,6 +253,8 @@ export async function* waysToStart(camera, search) {
       for (const key of ["Enter", "Space"]) if (key !== action.key || tries < 3) tried.delete(key);
     }
   }
+  const falling = partial.findLast(({ fall }) => fall?.pitch >= SPECK_PX);
+  if (falling && !partial.some(({ step }) => step?.sure)) yield* byLegend(falling);
   yield* partial.reverse().sort((one, other) => merit(other) - merit(one));
 }
 

@@ -2,9 +2,9 @@
 import { colourDistance, median, medianColour } from "../seeing/blobs.js";
 import { bitmapBox } from "../seeing/camera.js";
 import { cellColour } from "../seeing/eye.js";
+import { hasFigures } from "../seeing/figures.js";
 import { Lattice, enclose } from "../seeing/lattice.js";
-import { area, centre, contains, grown, intersection } from "../seeing/layout.js";
-import { pathOf } from "../seeing/text.js";
+import { area, centre, contains, grown, intersection, pathOf } from "../seeing/layout.js";
 import { Watcher } from "../seeing/watcher.js";
 import { FRAME_MS } from "../stage/clock.js";
 
@@ -13,7 +13,7 @@ const SAME_LOOK = 14;
 const innerBox = (item) => (item.element.localName === "canvas" ? bitmapBox(item) : item.box);
 
 /** The smallest element that could hold a board around the piece. */
-function findHolder(camera, { box, pitch }) {
+export function findHolder(camera, { box, pitch }) {
   const holders = camera.layout.items.filter(
     (item) => contains(item.box, centre(box)) && item.box.width >= 5.5 * pitch && item.box.height >= 9 * pitch,
   );
@@ -31,7 +31,7 @@ class Survey {
   /** The sides at which the piece was seen to stop. */
   stopped = { left: false, right: false };
 
-  constructor(camera, { fall, step }, hasCubes) {
+  constructor(camera, { fall, step, insets }, hasCubes) {
     Object.assign(this, { camera, stage: camera.stage, fall, step, hop: step ?? fall });
     const { pitch } = this.hop;
     const isOneRow = fall && fall.pitch > 0.6 * pitch && fall.pitch < 1.8 * pitch;
@@ -39,7 +39,7 @@ class Survey {
     this.holder = findHolder(camera, this.hop);
     const around = { x: this.hop.box.x - 18 * pitch, y: 0, width: 40 * pitch, height: camera.page.height };
     this.region = intersection(this.holder ? innerBox(this.holder) : camera.page, around) ?? around;
-    this.watcher = new Watcher(camera, this.region, Math.min(1, 20 / pitch));
+    this.watcher = new Watcher(camera.without(insets), this.region, Math.min(1, 20 / pitch));
     this.pictures.push(this.watcher.picture);
   }
 
@@ -63,9 +63,9 @@ class Survey {
   }
 
   /** A piece that is partly above the board would stop short of the walls. */
-  async letPieceIn() {
+  async letPieceIn(depth) {
     const nearby = (cells, seen) => cells.right >= seen.left - 3 && cells.left <= seen.right + 3;
-    for (let rows = 0; this.fall && rows < 3; rows++) {
+    for (let rows = 0; this.fall && rows < depth; rows++) {
       await this.#observe(rows ? 2 * this.fall.periodMs : 6000 + this.fall.periodMs, nearby);
     }
   }
@@ -153,10 +153,13 @@ class Survey {
   }
 }
 
-/** Returns the board of a game that has just started, or null. With `hasCubes` a block may reach beyond its cell. */
-export async function surveyBoard(camera, way, hasCubes) {
+/**
+ * Returns the board of a game that has just started, or null. With `hasCubes` a block may reach beyond its cell.
+ * The piece falls `depth` rows before it is walked to the walls.
+ */
+export async function surveyBoard(camera, way, { hasCubes = false, depth = 3 }) {
   const survey = new Survey(camera, way, hasCubes);
-  await survey.letPieceIn();
+  await survey.letPieceIn(depth);
   if (way.step) await survey.sweep();
   await survey.descend();
   if (!survey.lattice.seen) return null;
@@ -170,12 +173,16 @@ export async function surveyBoard(camera, way, hasCubes) {
       colourDistance(colour, cellColour(picture, survey.lattice.cellBox(left + (at % columns), top + Math.floor(at / columns))));
     return Math.max(...empty.map(contrast));
   });
+  const box = { x, y, width: columns * width, height: rows * height };
+  const { pictures } = survey;
   return {
     contrast: median(contrasts),
     hasCubes,
     columns,
     rows,
-    box: { x, y, width: columns * width, height: rows * height },
+    box,
+    insets: way.insets.filter((inset) => intersection(inset.box, grown(box, -width / 2))),
+    hasFigures: pictures.length > 6 && hasFigures([pictures[2], pictures.at(-4)], box),
     empty,
     holder: survey.holder && { place: pathOf(survey.holder.element), box: survey.holder.box },
   };

@@ -1,5 +1,6 @@
 // The long game: clears single and multiple lines until there are twenty, and records every turn.
 import { measureFall } from "../discovering/gravity.js";
+import { medianColour } from "../seeing/blobs.js";
 import { readPreviews, shootSurroundings } from "../seeing/preview.js";
 import { fallsUnseen } from "../seeing/unseen.js";
 import { afterLocking, canTurn, drawn, inCorner, landingOf, leftOf, listed, poseOf, rotationsOf, samePose, shapeOf, topOf } from "./cells.js";
@@ -147,7 +148,8 @@ export class Marathon {
     const wantsPicture = this.#life === 0 || this.#turns < PREVIEW_TURNS;
     if (wantsPicture && this.#pictures.length < PREVIEW_TURNS) {
       this.#previewBox ??= player.eye.box;
-      this.#pictures.push({ turn: this.#turns, picture: shootSurroundings(player.camera, this.#previewBox) });
+      const inset = board.insets.length ? player.camera.shootInsets(board.insets, medianColour(board.empty)) : null;
+      this.#pictures.push({ turn: this.#turns, picture: shootSurroundings(player.camera, this.#previewBox), inset });
     }
     if (FILM_AT_TURNS.includes(this.#turns) && !stage.realTime) await this.snap(`turn-${this.#turns}`);
     const willClear = released && afterLocking(landingOf(released, stack, board.rows), stack, board.columns).lines > 0;
@@ -189,10 +191,12 @@ export class Marathon {
 
   #readPreviews() {
     const unread = this.#pictures.filter(({ picture }) => picture);
-    const readings = readPreviews(unread.map(({ picture }) => picture), this.#previewBox, this.player);
+    const beside = readPreviews(unread.map(({ picture }) => picture), this.#previewBox, this.player);
+    const over = readPreviews(unread.flatMap(({ inset }) => inset ?? []), null, this.player);
     unread.forEach((entry, at) => {
-      this.append("previews", { turn: entry.turn, ...readings[at] });
-      entry.picture = null;
+      const readings = [beside[at], ...over.slice(at, at + 1)];
+      this.append("previews", { turn: entry.turn, shapes: readings.flatMap(({ shapes }) => shapes), looks: readings.flatMap(({ looks }) => looks) });
+      Object.assign(entry, { picture: null, inset: null });
     });
   }
 }

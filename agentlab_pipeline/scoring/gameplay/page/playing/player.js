@@ -16,6 +16,8 @@ export class Player {
   marks = new Map();
   /** How often, in this stage, no piece could be had. */
   letdowns = 0;
+  /** How many random numbers the game had asked for when its first piece appeared. */
+  lotsAtStart = 0;
 
   /** `known` is what has been discovered so far: {recipe, board, controls}. */
   constructor(camera, known, load) {
@@ -45,7 +47,9 @@ export class Player {
 
   async newGame(seed) {
     await this.restart(seed);
-    return this.nextPiece(this.stack, 9000);
+    const hasPiece = await this.nextPiece(this.stack, 9000);
+    this.lotsAtStart = this.stage.lotsDrawn;
+    return hasPiece;
   }
 
   see() {

@@ -1,7 +1,7 @@
 // Reads the texts and numbers around each drop, from which the score is later picked out.
+import { legibleTexts, recordedTexts } from "../seeing/legible.js";
 import { shootSurroundings } from "../seeing/preview.js";
 import { Readouts } from "../seeing/readout.js";
-import { readTexts, recordedTexts } from "../seeing/text.js";
 
 const SEARCHES = 3;
 const CAREFUL_TURNS = 6;
@@ -20,7 +20,7 @@ export class Scorekeeper {
   /** Clocks are left out, since they never settle. */
   #wording() {
     const { camera, known } = this.player;
-    return readTexts(camera).flatMap(({ place, text }) => (known.restless.includes(place) ? [] : [text])).join();
+    return legibleTexts(camera).flatMap(({ place, text }) => (known.restless.includes(place) ? [] : [text])).join();
   }
 
   #texts() {

@@ -53,6 +53,9 @@ export function patches(mask, width) {
   return found;
 }
 
+/** Thin lines, such as a grid, vanish. */
+export const eroded = (mask, width) => mask.map((on, at) => on & mask[at - 1] & mask[at + 1] & mask[at - width] & mask[at + width]);
+
 export function onPage(patch, { region, scaleX, scaleY }) {
   return {
     x: region.x + patch.x / scaleX,

@@ -1,10 +1,12 @@
 // What a player could click.
 import { bitmapBox } from "./camera.js";
-import { area, centre, contains, frameOrigin, intersection } from "./layout.js";
-import { pathOf, readTexts } from "./text.js";
+import { area, centre, contains, frameOrigin, intersection, pathOf } from "./layout.js";
+import { readTexts } from "./text.js";
 
 const CONTROLS = "button, a[href], [role=button], [onclick], input[type=button], input[type=submit], input[type=image]";
 const MOST_BUTTONS = 60;
+const LARGEST_ICON_PX = 80;
+const NAMING = ["id", "class", "title", "aria-label", "alt", "data-icon"];
 
 function leavesTheSite(element) {
   const href = element.closest("a[href]")?.href;
@@ -24,10 +26,20 @@ export function elementAt(camera, point) {
 }
 
 function isControl(camera, { element, box }) {
-  if (area(box) < 60 || element.matches("html, body, canvas, select, :disabled")) return false;
+  if (area(box) < 60 || element.matches("html, body, select, :disabled")) return false;
+  if (element.localName === "canvas" && Math.max(box.width, box.height) > LARGEST_ICON_PX) return false;
   if (element.matches(CONTROLS) || camera.stage.input.listensForClicks(element)) return true;
   const pointed = (node) => node && getComputedStyle(node).cursor === "pointer";
   return element.firstChild !== null && pointed(element) && !pointed(element.parentElement);
+}
+
+/** What a button is called in the markup. An icon is named by its class, its file or the symbol that it uses. */
+function hintOf(element, label) {
+  const icons = /\p{L}/u.test(label) ? [] : [...element.querySelectorAll("*")].slice(0, 6);
+  const address = (node) => node.getAttribute("src") ?? node.href?.baseVal ?? "";
+  const file = (node) => !address(node).startsWith("data:") && address(node).split("/").at(-1);
+  const names = [element, ...icons].flatMap((node) => [...NAMING.map((name) => node.getAttribute(name)), file(node), node.localName === "title" && node.textContent]);
+  return names.filter(Boolean).join(" ");
 }
 
 /** Each is {place, label, hint, point, isText}. Text on a canvas counts, since it may be a button. */
@@ -40,22 +52,23 @@ export function findButtons(camera) {
     const point = centre(shown);
     if (!element.contains(elementAt(camera, point))) continue;
     const label = (element.innerText ?? element.textContent) || element.value || "";
-    const hints = ["id", "class", "title", "aria-label", "alt"].map((name) => element.getAttribute(name) ?? "");
     buttons.push({
       place: pathOf(element),
       label: String(label).replace(/\s+/g, " ").trim().slice(0, 80),
-      hint: hints.join(" ").trim(),
+      hint: hintOf(element, label),
       point,
       isText: false,
     });
   }
   for (const { place, text, x, y, element } of readTexts(camera)) {
-    if (element?.localName === "canvas" && /\p{L}/u.test(text)) {
+    if (element?.localName === "canvas" && /[\p{L}\p{Emoji_Presentation}]/u.test(text)) {
       buttons.push({ place, label: text, hint: "", point: { x: x + 4, y: y - 3 }, isText: true });
     }
   }
   return buttons;
 }
+
+export const isIcon = ({ label, isText }) => !isText && !/\p{L}.*\p{L}/u.test(label);
 
 /** The box of the largest canvas or drawing, or else of the window. */
 export function mainSurface(camera) {

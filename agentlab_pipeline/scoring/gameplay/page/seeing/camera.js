@@ -1,6 +1,6 @@
 // Paints any part of the page into pixels, whatever draws it: canvases, WebGL, SVG, boxes, or layers of them.
 // It is rougher than a screenshot and some fifty times faster. Text in the page is left out; see text.js.
-import { Layout, area, intersection, union } from "./layout.js";
+import { Layout, area, grown, intersection, pathOf, union } from "./layout.js";
 import { glyphBoxes } from "./glyphs.js";
 
 const LARGEST_PAGE = { x: 0, y: 0, width: 2000, height: 4000 };
@@ -41,7 +41,36 @@ export class Camera {
 
   /** A picture of a region: {data, width, height} with the region, and its pixels per page pixel. */
   shoot(region, scaleX, scaleY = scaleX) {
+    return this.#shootItems(this.layout.items, region, scaleX, scaleY);
+  }
+
+  /** A camera that sees through the insets, which are elements that lie over the board: [{place, box}]. */
+  without(insets) {
+    if (!insets.length) return this;
+    return { stage: this.stage, shoot: (region, scaleX, scaleY = scaleX) => this.#shootItems(this.#parted(insets).others, region, scaleX, scaleY) };
+  }
+
+  /** A picture of the insets alone, on a plain colour. */
+  shootInsets(insets, ground) {
+    const { x, y, width, height } = grown(union(insets.map(({ box }) => box)), 8);
+    const region = { x: Math.round(x), y: Math.round(y), width: Math.round(width), height: Math.round(height) };
+    return this.#expose(this.#parted(insets).inset, region, 1, 1, `rgb(${ground})`);
+  }
+
+  #parted(insets) {
     const { items } = this.layout;
+    if (this.#parts?.items !== items || this.#parts.insets !== insets) {
+      const isAt = ({ element, box }, inset) => intersection(box, inset.box) && area(box) > 0.2 * area(inset.box) && pathOf(element) === inset.place;
+      const roots = items.filter((item) => insets.some((inset) => isAt(item, inset)));
+      const isInset = ({ element }) => roots.some((root) => root.element.contains(element));
+      this.#parts = { items, insets, inset: items.filter(isInset), others: items.filter((item) => !isInset(item)) };
+    }
+    return this.#parts;
+  }
+
+  #parts = null;
+
+  #shootItems(items, region, scaleX, scaleY) {
     const view = `${region.x} ${region.y} ${region.width} ${region.height} ${scaleX} ${scaleY} ${this.ignoresBackdrop}`;
     if (this.#still?.items === items && this.#still.view === view) return this.#still.picture;
     const picture = this.#expose(items, region, scaleX, scaleY);
@@ -53,12 +82,12 @@ export class Camera {
   /** The last picture, if it holds only boxes: those cannot change without a change of the layout. */
   #still = null;
 
-  #expose(items, region, scaleX, scaleY) {
+  #expose(items, region, scaleX, scaleY, ground = "white") {
     const width = Math.max(1, Math.round(region.width * scaleX));
     const height = Math.max(1, Math.round(region.height * scaleY));
     const film = this.#film(width, height);
     film.reset();
-    film.fillStyle = "white";
+    film.fillStyle = ground;
     film.fillRect(0, 0, width, height);
     film.imageSmoothingEnabled = false;
     film.setTransform(scaleX, 0, 0, scaleY, -region.x * scaleX, -region.y * scaleY);

@@ -1,14 +1,13 @@
 // Reads the cells of a known board, and tells the falling piece from the stack and from its ghost.
-import { bottomOf, cellAt, dropDistance, groupsOf, landingOf, rowOf, shifted, topOf } from "../playing/cells.js";
+import { bottomOf, cellAt, dropDistance, groupsOf, landingOf, shifted, topOf } from "../playing/cells.js";
 import { colourAt, colourDistance, medianColour } from "./blobs.js";
-import { intersection, pageBox } from "./layout.js";
-import { canvasTextBoxes, pathOf } from "./text.js";
+import { intersection, pageBox, pathOf } from "./layout.js";
+import { canvasTextBoxes } from "./text.js";
 
 const PIXELS_PER_CELL = 5;
 // The middle of a cell and four points around it, so that a spark or a letter does not decide.
 const SAMPLES = [[0.5, 0.5], [0.3, 0.3], [0.7, 0.3], [0.3, 0.7], [0.7, 0.7]];
 const LARGEST_PIECE = 9;
-const SPAWN_ROWS = 4;
 
 export function cellColour(picture, { x, y, width, height }) {
   return medianColour(SAMPLES.map(([across, down]) => colourAt(picture, x + across * width, y + down * height)));
@@ -20,31 +19,18 @@ function colourUnderText(picture, { x, y, width, height }, background) {
   return colours.sort((one, other) => colourDistance(one, background) - colourDistance(other, background))[0];
 }
 
-/** The pale colour in which some games show the next piece where it will spawn. It shows beside a game's first piece. */
-function hintColour(marks, rows) {
-  const high = [...marks].filter(([cell]) => rowOf(cell) < rows / 2);
-  // The piece may cover a part of it.
-  if (marks.size > 12 || high.length < 5 || high.length > 8) return null;
-  high.sort(([, one], [, other]) => other.contrast - one.contrast);
-  const [strong, pale] = [high.slice(0, 4), high.slice(4)];
-  const isPlain = (cells) => cells.every(([, { colour }]) => colourDistance(colour, cells[0][1].colour) < 4);
-  const isPiece = isPlain(strong) && groupsOf(strong.map(([cell]) => cell)).length === 1;
-  const isPale = isPlain(pale) && pale[0][1].contrast < 0.5 * strong[0][1].contrast;
-  return isPiece && isPale && pale.every(([cell]) => rowOf(cell) < SPAWN_ROWS) ? pale[0][1].colour : null;
-}
-
 export class Eye {
   hasGhost = false;
   /** The least contrast seen on a real block. */
   #faintestBlock = Infinity;
   #holder = null;
   #last = null;
-  #hint = null;
   #usualOfRow;
 
   constructor(camera, board) {
     this.camera = camera;
     this.board = board;
+    this.lens = camera.without(board.insets);
     const rowAt = (_, row) => board.empty.slice(row * board.columns, (row + 1) * board.columns);
     this.#usualOfRow = Array.from({ length: board.rows }, rowAt).map(medianColour);
     this.threshold = Math.max(6, Math.min(24, 0.35 * board.contrast));
@@ -68,7 +54,7 @@ export class Eye {
     const { columns, rows } = this.board;
     const { box } = this;
     const [width, height] = [box.width / columns, box.height / rows];
-    const picture = this.camera.shoot(box, PIXELS_PER_CELL / width, PIXELS_PER_CELL / height);
+    const picture = this.lens.shoot(box, PIXELS_PER_CELL / width, PIXELS_PER_CELL / height);
     if (picture !== this.#last?.picture) this.#last = { picture, marks: this.#read(picture, box, width, height) };
     return this.#last.marks;
   }
@@ -95,9 +81,6 @@ export class Eye {
       const contrast = Math.min(colourDistance(steady, empty[at]), colourDistance(steady, this.#usualOfRow[Math.floor(at / columns)]));
       if (contrast >= this.threshold) marks.set(cellAt(at % columns, Math.floor(at / columns)), { colour, contrast });
     });
-    this.#hint ??= hintColour(marks, rows);
-    const isHint = (cell, { colour }) => rowOf(cell) < SPAWN_ROWS && colourDistance(colour, this.#hint) < this.threshold / 2;
-    if (this.#hint) for (const [cell, mark] of marks) if (isHint(cell, mark)) marks.delete(cell);
     return marks;
   }
 

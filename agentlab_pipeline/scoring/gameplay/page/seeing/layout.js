@@ -17,6 +17,7 @@ export function intersection(one, other) {
 export const area = (box) => box.width * box.height;
 export const centre = (box) => ({ x: box.x + box.width / 2, y: box.y + box.height / 2 });
 export const contains = (box, { x, y }) => x >= box.x && x <= box.x + box.width && y >= box.y && y <= box.y + box.height;
+export const sameBox = (one, other) => ["x", "y", "width", "height"].every((side) => Math.abs(one[side] - other[side]) < 1);
 export const grown = (box, by) => ({ x: box.x - by, y: box.y - by, width: box.width + 2 * by, height: box.height + 2 * by });
 
 export function union(boxes) {
@@ -51,6 +52,16 @@ export function frameOrigin(doc) {
 export function pageBox(element, origin = frameOrigin(element.ownerDocument)) {
   const { x, y, width, height } = element.getBoundingClientRect();
   return { x: x + origin.x, y: y + origin.y, width, height };
+}
+
+/** A name for an element that outlasts a reload. */
+export function pathOf(element) {
+  const steps = [];
+  for (let node = element; node.parentElement; node = node.parentElement) {
+    if (node.id && !/\d{3}/.test(node.id)) return [`#${node.id}`, ...steps].join("/");
+    steps.unshift([...node.parentElement.children].indexOf(node));
+  }
+  return steps.join("/");
 }
 
 export class Layout {

@@ -1,11 +1,14 @@
-// Reads the pieces shown beside the board, from one picture per turn. Whether they tell the truth is judged later.
-import { changeMask, distance, onPage, patches } from "./blobs.js";
+// Reads the pieces shown beside the board or over it, from one picture per turn. Whether they tell the truth is judged later.
+import { changeMask, distance, eroded, onPage, patches } from "./blobs.js";
 import { area, centre, grown, intersection, merged } from "./layout.js";
 
 const GRIDS = [[4, 1], [1, 4], [3, 2], [2, 3], [2, 2], [3, 3], [5, 1], [1, 5], [4, 2], [2, 4], [3, 1], [1, 3]];
 // The blocks of one piece may touch, or stand this many pixels apart.
 const GAPS = [2, 6, 13];
-const MOST_PANELS = 8;
+const [MOST_PANELS, MOST_SHAPES, MOST_COLOURS] = [8, 40, 7];
+const SAME_COLOUR = 24;
+// Three pieces in a column are half as tall again as they are wide.
+const QUEUE_RATIO = 1.3;
 
 const regions = new WeakMap();
 
@@ -16,7 +19,7 @@ export function shootSurroundings(camera, box) {
   return camera.shoot(regions.get(box), 1);
 }
 
-/** The parts of the pictures, outside the board, that change from turn to turn. In pixels. */
+/** The parts of the pictures, outside the board if they show it, that change from turn to turn. In pixels. */
 function findPanels(pictures, boardBox, threshold) {
   const [first] = pictures;
   const changed = new Uint8Array(first.width * first.height);
@@ -24,8 +27,8 @@ function findPanels(pictures, boardBox, threshold) {
     const mask = changeMask(first, picture, threshold);
     for (let at = mask?.indexOf(1) ?? -1; at >= 0; at = mask.indexOf(1, at + 1)) changed[at] = 1;
   }
-  const board = grown({ ...boardBox, x: boardBox.x - first.region.x, y: boardBox.y - first.region.y }, 2);
-  for (let y = Math.max(0, Math.floor(board.y)); y < board.y + board.height; y++) {
+  const board = boardBox && grown({ ...boardBox, x: boardBox.x - first.region.x, y: boardBox.y - first.region.y }, 2);
+  for (let y = Math.max(0, Math.floor(board?.y)); board && y < board.y + board.height; y++) {
     changed.fill(0, y * first.width + Math.max(0, Math.floor(board.x)), y * first.width + Math.min(first.width, Math.ceil(board.x + board.width)));
   }
   const solid = patches(changed, first.width).filter((patch) => Math.min(patch.width, patch.height) >= 5);
@@ -55,8 +58,8 @@ function cropped(picture, { x, y, width, height }) {
   return { data, width, height };
 }
 
-/** The commonest colours. One of them is the panel's background. */
-function commonColours(crops) {
+/** Each is {colour, count}, the commonest first. */
+function tallyColours(crops) {
   const tally = new Map();
   for (const { data } of crops) {
     for (let at = 0; at < data.length; at += 28) {
@@ -65,12 +68,14 @@ function commonColours(crops) {
       tally.get(bucket).count++;
     }
   }
-  const [first, second] = [...tally.values()].sort((one, other) => other.count - one.count);
-  return (second?.count > first.count / 3 ? [first, second] : [first]).map(({ colour }) => colour);
+  return [...tally.values()].sort((one, other) => other.count - one.count);
 }
 
-/** Thin lines, such as a grid, vanish. */
-const eroded = (mask, width) => mask.map((on, at) => on & mask[at - 1] & mask[at + 1] & mask[at - width] & mask[at + width]);
+/** The commonest colours. One of them is the panel's background. */
+function commonColours(crops) {
+  const [first, second] = tallyColours(crops);
+  return (second?.count > first.count / 3 ? [first, second] : [first]).map(({ colour }) => colour);
+}
 
 function readShape(mask, width, box) {
   for (const [columns, rows] of GRIDS) {
@@ -105,24 +110,40 @@ function readBlocks(blocks, box) {
   return inside.map((block) => [rank(block, "x"), rank(block, "y")]);
 }
 
+function shapesIn(mask, width) {
+  const blocks = patches(mask.slice(), width).filter((patch) => Math.min(patch.width, patch.height) >= 3);
+  const boxes = blocks.length > 150 ? [] : GAPS.flatMap((gap) => merged(blocks, gap));
+  return boxes.map((box) => ({ box, cells: readBlocks(blocks, box) ?? readShape(mask, width, box) })).filter(({ cells }) => cells);
+}
+
+const distancesFrom = (colour, crop) => new Uint8Array(crop.width * crop.height).map((_, at) => distance(crop.data, 4 * at, colour, 0));
+
+/** The pieces of a queue may touch, and then only their colours part them. */
+function shapesByColour(crop, backgrounds) {
+  const isGround = ({ colour }) => distance(colour, 0, backgrounds[0], 0) < SAME_COLOUR;
+  const colours = tallyColours([crop]).filter((entry) => !isGround(entry) && entry.count >= 8);
+  return colours
+    .slice(0, MOST_COLOURS)
+    .flatMap(({ colour }) => shapesIn(distancesFrom(colour, crop).map((away) => away < SAME_COLOUR), crop.width))
+    .filter(({ cells }) => cells.length === 4);
+}
+
 function readShapes(crop, backgrounds, threshold) {
-  const shapes = new Map();
+  const shapes = [];
   for (const background of backgrounds) {
-    const contrasts = new Uint8Array(crop.width * crop.height).map((_, at) => distance(crop.data, 4 * at, background, 0));
+    const contrasts = distancesFrom(background, crop);
     // Earlier pieces may linger dimly behind the one on show.
     const aboveLeftovers = 0.7 * contrasts.reduce((most, contrast) => Math.max(most, contrast));
     for (const least of [threshold, 3 * threshold, Math.max(threshold, aboveLeftovers)]) {
       const mask = contrasts.map((contrast) => contrast >= least);
-      for (const version of [mask, eroded(mask, crop.width)]) {
-        const blocks = patches(version.slice(), crop.width).filter((patch) => Math.min(patch.width, patch.height) >= 3);
-        for (const box of blocks.length > 150 ? [] : GAPS.flatMap((gap) => merged(blocks, gap))) {
-          const cells = readBlocks(blocks, box) ?? readShape(version, crop.width, box);
-          if (cells) shapes.set(`${cells} ${box.x >> 3} ${box.y >> 3}`, { box, cells });
-        }
-      }
+      shapes.push(...shapesIn(mask, crop.width), ...shapesIn(eroded(mask, crop.width), crop.width));
     }
   }
-  return [...shapes.values()];
+  const mayBeQueue = Math.max(crop.width, crop.height) > QUEUE_RATIO * Math.min(crop.width, crop.height);
+  if (mayBeQueue) shapes.push(...shapesByColour(crop, backgrounds));
+  const distinct = new Map(shapes.map((shape) => [`${shape.cells} ${shape.box.x >> 3} ${shape.box.y >> 3}`, shape]));
+  // Each block of a long queue also reads as a square, and those must not crowd out the pieces.
+  return [...distinct.values()].sort((one, other) => area(other.box) - area(one.box)).slice(0, MOST_SHAPES);
 }
 
 function fingerprint({ data }) {
@@ -142,7 +163,7 @@ export function readPreviews(pictures, boardBox, { camera, eye: { threshold } })
     crops.forEach((crop, turn) => {
       readings[turn].looks.push(fingerprint(crop));
       if (panel.width * panel.height > 200_000) return;
-      for (const { box, cells } of readShapes(crop, backgrounds, threshold).slice(0, 30)) {
+      for (const { box, cells } of readShapes(crop, backgrounds, threshold)) {
         const { x, y } = centre(onPage({ ...box, x: box.x + panel.x, y: box.y + panel.y }, pictures[turn]));
         readings[turn].shapes.push({ x: Math.round(x), y: Math.round(y), size: Math.max(box.width, box.height), cells });
       }

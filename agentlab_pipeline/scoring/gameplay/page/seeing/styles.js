@@ -5,22 +5,28 @@ const SVG_SHAPES = new Set(["rect", "circle", "ellipse", "path", "polygon", "use
 const UNPAINTED = new Set(["head", "script", "style", "defs", "symbol", "clipPath", "mask", "pattern", "template"]);
 
 const swatch = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
-const averages = new Map();
+const [parsed, averages] = [new Map(), new Map()];
 
 const isClear = (colour) => !colour || colour === "none" || colour === "transparent" || /^rgba\(.*, 0\)$/.test(colour);
 
-function channels(colour) {
-  swatch.clearRect(0, 0, 1, 1);
-  swatch.fillStyle = colour;
-  swatch.fillRect(0, 0, 1, 1);
-  return swatch.getImageData(0, 0, 1, 1).data;
+export function channels(colour) {
+  if (!parsed.has(colour)) {
+    if (parsed.size > 2000) parsed.clear();
+    swatch.clearRect(0, 0, 1, 1);
+    swatch.fillStyle = colour;
+    swatch.fillRect(0, 0, 1, 1);
+    parsed.set(colour, swatch.getImageData(0, 0, 1, 1).data);
+  }
+  return parsed.get(colour);
 }
+
+export const coloursIn = (value) => (value.match(COLOUR) ?? []).map(channels);
 
 /** One colour that stands for a gradient or an image. */
 function averageColour(image) {
   if (!averages.has(image)) {
     if (averages.size > 2000) averages.clear();
-    const stops = (image.match(COLOUR) ?? []).map(channels);
+    const stops = coloursIn(image);
     const weight = stops.reduce((sum, stop) => sum + stop[3], 0);
     const mean = (channel) => stops.reduce((sum, stop) => sum + stop[channel] * stop[3], 0) / weight;
     // A gradient with a clear stop is mostly grid lines or a sheen.

@@ -1,21 +1,22 @@
-// The text on screen, whether it is in the page or drawn on a canvas.
+// The text of the game, whether it is in the page or drawn on a canvas.
 import { bitmapBox } from "./camera.js";
-import { intersection } from "./layout.js";
+import { intersection, pathOf } from "./layout.js";
 
 const MOST_TEXTS = 150;
 const LONGEST = 160;
 const READABLE = /[\p{L}\p{N}\p{Emoji_Presentation}]/u;
 
-/** Each is {place, text, hint, x, y, element}. `place` stays the same while the text changes. */
+/**
+ * Each is {place, text, hint, x, y, element, item, stroke}. `place` stays the same while the text changes. `item` is what
+ * shows it, and `stroke` how a canvas drew it. Some may be out of sight; see legible.js.
+ */
 export function readTexts(camera) {
   const { items } = camera.layout;
-  const texts = [...items.flatMap(pageText), ...canvasTexts(camera.stage, items)];
+  const texts = [...items.flatMap(pageText), ...canvasTexts(camera)];
   // On a wordy page the numbers matter most.
   if (texts.length > MOST_TEXTS) texts.sort((one, other) => one.text.length - other.text.length);
   return texts.slice(0, MOST_TEXTS);
 }
-
-export const recordedTexts = (camera) => readTexts(camera).map(({ place, text, hint, x, y }) => ({ place, text, hint, x, y }));
 
 export const wordsOf = (text) => text.replace(/[\d.,:\s]+/g, " ").trim();
 
@@ -31,14 +32,16 @@ function ownText(element) {
   return parts.join("");
 }
 
-function pageText({ element, box, clip, alpha }) {
+function pageText(item, _, items) {
+  const { element, box, clip, alpha } = item;
   const text = ownText(element).replace(/\s+/g, " ").trim();
   if (!READABLE.test(text) || alpha < 0.05 || !intersection(box, clip) || box.x + box.width < 0 || box.y + box.height < 0) {
     return [];
   }
   const hint = [element, element.parentElement].map((node) => `${node?.id} ${node?.getAttribute("class") ?? ""}`);
   const middle = { x: Math.round(box.x + box.width / 2), y: Math.round(box.y + box.height / 2) };
-  return [{ place: pathOf(element), text: shorten(text), hint: hint[0].trim().slice(0, 60), ...middle, element }];
+  const inked = isRowOfDigits(element) ? items.find((other) => other.element === element.lastElementChild) : item;
+  return [{ place: pathOf(element), text: shorten(text), hint: hint[0].trim().slice(0, 60), ...middle, element, item: inked ?? item }];
 }
 
 /** A board made of characters may hold its score too, so a long text keeps its words and numbers. */
@@ -46,23 +49,15 @@ function shorten(text) {
   return (text.length > LONGEST ? text.replace(/[^\p{L}\p{N}:]+/gu, " ") : text).slice(0, LONGEST);
 }
 
-export function pathOf(element) {
-  const steps = [];
-  for (let node = element; node.parentElement; node = node.parentElement) {
-    if (node.id && !/\d{3}/.test(node.id)) return [`#${node.id}`, ...steps].join("/");
-    steps.unshift([...node.parentElement.children].indexOf(node));
-  }
-  return steps.join("/");
-}
-
-function canvasTexts(stage, items) {
+export function canvasTexts({ stage, layout: { items } }) {
   return [...stage.canvasText.canvases].flatMap(([canvas, sheet]) => {
     const item = items.find(({ element }) => element === canvas);
     if (canvas.isConnected && !item) return [];
     // Text on a canvas outside the page is a texture. Where it ends up is not known, but labels are made just before values.
     const box = item ? bitmapBox(item) : { x: -5000, y: 30 * sheet.id, width: canvas.width, height: canvas.height };
     const rows = new Map();
-    return currentTexts(sheet).map(({ text, x, y }) => {
+    return currentTexts(sheet).map((stroke) => {
+      const { text, x, y } = stroke;
       const row = Math.round(y / 8);
       rows.set(row, (rows.get(row) ?? 0) + 1);
       return {
@@ -72,6 +67,8 @@ function canvasTexts(stage, items) {
         x: Math.round(box.x + (x * box.width) / canvas.width),
         y: Math.round(box.y + (y * box.height) / canvas.height),
         element: item ? canvas : null,
+        item,
+        stroke,
       };
     });
   });

@@ -10,7 +10,7 @@ function precede(prototype, name, before) {
 }
 
 export class CanvasText {
-  /** canvas -> {id, drawnAt, texts: place -> {text, x, y, size}}, in the canvas's own pixels */
+  /** canvas -> {id, drawnAt, texts: place -> {text, x, y, size, ...}}, in the canvas's own pixels */
   canvases = new Map();
   #lastId = 0;
 
@@ -41,9 +41,10 @@ export class CanvasText {
       this.canvases.set(canvas, { id: ++this.#lastId, texts: new Map() });
     }
     const sheet = this.canvases.get(canvas);
-    const { a, d, e, f } = context.getTransform();
-    const size = Number(/([\d.]+)px/.exec(context.font)?.[1] ?? 10) * Math.abs(d);
-    const entry = { text: String(text), x: a * x + e, y: d * y + f, size, align: context.textAlign, at: this.clock.now };
+    const { a, b, d, e, f } = context.getTransform();
+    const { font, textAlign: align, textBaseline: baseline, globalAlpha: alpha } = context;
+    const size = Number(/([\d.]+)px/.exec(font)?.[1] ?? 10) * Math.abs(d);
+    const entry = { text: String(text), x: a * x + e, y: d * y + f, size, font, align, baseline, alpha, zoom: d, isTurned: b !== 0 || a <= 0 || d <= 0, at: this.clock.now };
     if (sheet.texts.size >= 400) sheet.texts.delete(sheet.texts.keys().next().value);
     sheet.texts.set(`${Math.round(entry.x)},${Math.round(entry.y)}`, entry);
     if (sheet.drawnAt !== this.clock.now) [sheet.previousAt, sheet.drawnAt] = [sheet.drawnAt, this.clock.now];

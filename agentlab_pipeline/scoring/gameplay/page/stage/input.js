@@ -1,19 +1,8 @@
 // Keys and clicks, as events sent from inside the page: a real one costs a round trip to the browser.
+import { describeKey } from "./keyboard.js";
 
-const NAMED_KEYS = { Enter: 13, Shift: 16, Control: 17, Escape: 27, Space: 32, F2: 113, Pause: 19 };
-const ARROWS = { ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
-const MARKS = { ",": [188, "Comma"], ".": [190, "Period"], "/": [191, "Slash"], "[": [219, "BracketLeft"], "]": [221, "BracketRight"] };
 const KEY_EVENTS = new Set(["keydown", "keyup", "keypress"]);
 const CLICK_EVENTS = new Set(["click", "mousedown", "mouseup", "pointerdown", "pointerup"]);
-
-function describeKey(name) {
-  if (MARKS[name]) return { key: name, code: MARKS[name][1], keyCode: MARKS[name][0], which: MARKS[name][0] };
-  const keyCode = NAMED_KEYS[name] ?? ARROWS[name] ?? name.toUpperCase().charCodeAt(0);
-  let code = name;
-  if (name.length === 1) code = /\d/.test(name) ? `Digit${name}` : `Key${name.toUpperCase()}`;
-  if (name === "Shift" || name === "Control") code = `${name}Left`;
-  return { key: name === "Space" ? " " : name, code, keyCode, which: keyCode };
-}
 
 export class Input {
   #clickable = new WeakSet();
@@ -26,7 +15,7 @@ export class Input {
   }
 
   listensForClicks(element) {
-    return this.#clickable.has(element) || Boolean(element.onclick ?? element.onmousedown);
+    return this.#clickable.has(element) || Boolean(element.onclick ?? element.onmousedown ?? element.onpointerdown);
   }
 
   /** Where a player would put the focus: on the game, and never on a button, which Space would press again. */
