@@ -1,10 +1,8 @@
 """Agents that call no model. They give a task's floor and ceiling, and try out any grid for nothing."""
 
-import shutil
-
 from agentlab_pipeline.agents.agent import Assignment
-from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.transcript import Ending, Prompt
+from agentlab_pipeline.tasks.patch import reference_patch
 
 
 class NoopAgent:
@@ -28,8 +26,5 @@ class ReferenceAgent(NoopAgent):
     name = "reference"
 
     def run(self, assignment: Assignment) -> Ending:
-        reference = assignment.task.reference
-        if not reference.is_dir():
-            raise BadInputError(f"The task {assignment.task.name} has no reference solution in {reference}.")
-        shutil.copytree(reference, assignment.workspace, dirs_exist_ok=True)
+        reference_patch(assignment.task).apply(assignment.workspace)
         return super().run(assignment)

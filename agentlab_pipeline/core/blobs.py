@@ -39,6 +39,8 @@ class MemoryBlobs:
 class File(NamedTuple):
     content: bytes
     executable: bool = False
+    # The content is then its target. Starters have none, so no stored tree does.
+    link: bool = False
 
 
 def put_tree(blobs: Blobs, files: Mapping[str, File]) -> str:

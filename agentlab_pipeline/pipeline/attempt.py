@@ -13,16 +13,15 @@ from agentlab_pipeline.kits.prepare import kit_surroundings
 from agentlab_pipeline.pipeline.disk import refuse_after_full_disk
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.order import Payer
-from agentlab_pipeline.pipeline.workspace_stage import prepare_workspace
+from agentlab_pipeline.pipeline.workspace_stage import Baseline, prepare_workspace
 from agentlab_pipeline.store.faults import describe
 from agentlab_pipeline.store.ledger.meter import LedgerMeter
 from agentlab_pipeline.store.records import Attempt, now
 from agentlab_pipeline.tasks.task import load_task
-from agentlab_pipeline.tasks.trees import write_tree
-from agentlab_pipeline.workspace.diff import diff_folders
+from agentlab_pipeline.workspace.diff import diff_trees
 from agentlab_pipeline.workspace.prompt import first_message
 from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import snapshot
+from agentlab_pipeline.workspace.snapshot import read_snapshot, sizes_of, snapshot
 
 log = logging.getLogger(__name__)
 _VERSION = version("agentlab")
@@ -52,21 +51,21 @@ def run_attempt(lab: Lab, payer: Payer, meter: LedgerMeter) -> None:
             meter=meter,
             stop=lab.stop,
         )
+        baseline = Baseline(cell.brief.files, {})
         try:
             baseline = prepare_workspace(lab.blobs, cell, assignment.task, workspace, lab.stop)
-            attempt = attempt.model_copy(update={"baseline": baseline})
             assignment.mounts, assignment.env = kit_surroundings(assignment.task, cell.brief, workspace)
             assignment.clock = AgentClock()
             ending = get_agent(cell.brief.agent).run(assignment)
             refuse_after_full_disk(workspace)
         except Exception as error:
             log.debug("Attempt %s at %s failed", attempt.number, trial, exc_info=True)
-            _store(lab, attempt.model_copy(update={"error": describe(error)}), assignment, meter)
+            _store(lab, attempt.model_copy(update={"error": describe(error)}), baseline, assignment, meter)
             raise
-        _store(lab, attempt.model_copy(update={"ending": ending}), assignment, meter)
+        _store(lab, attempt.model_copy(update={"ending": ending}), baseline, assignment, meter)
 
 
-def _store(lab: Lab, attempt: Attempt, assignment: Assignment, meter: LedgerMeter) -> None:
+def _store(lab: Lab, attempt: Attempt, baseline: Baseline, assignment: Assignment, meter: LedgerMeter) -> None:
     bills = meter.bills
     first_reply = next((bill for bill in bills if bill.usage.input_tokens), None)
     notices = [event for event in assignment.transcript if isinstance(event, Notice)]
@@ -79,13 +78,15 @@ def _store(lab: Lab, attempt: Attempt, assignment: Assignment, meter: LedgerMete
         "upstreams": _distinct(bill.upstream for bill in bills),
         "warnings": _distinct(notice.text for notice in notices if notice.kind == "warning"),
     }
-    with scratch_folder() as scratch:
-        before, after = scratch / "before", scratch / "after"
-        write_tree(get_tree(lab.blobs, attempt.baseline), before)
-        left_out = {item.path: item.reason for item in snapshot(assignment.workspace, after).left_out}
-        record = attempt.model_copy(update={**measured, "left_out": left_out})
+    before = get_tree(lab.blobs, baseline.files)
+    with scratch_folder() as files:
+        taken = snapshot(assignment.workspace, files, tracked=sizes_of(before))
+        after = read_snapshot(files, {path: to for path, to in taken.links.items() if baseline.links.get(path) != to})
+        # A file that was left out is not shown as deleted.
+        shown = {path: before[path] for path in before.keys() & {*after, *taken.deleted}}
+        record = attempt.model_copy(update={**measured, **dict(taken), "baseline": baseline.files})
         folder = lab.trials.folder(attempt.trial, attempt.number)
-        folder.write(record, assignment.transcript, after, diff_folders(before, after))
+        folder.write(record, assignment.transcript, files, diff_trees(shown, after))
 
 
 def _distinct(texts: Iterable[str | None]) -> tuple[str, ...]:

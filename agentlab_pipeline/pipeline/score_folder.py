@@ -11,7 +11,7 @@ from agentlab_pipeline.scoring.scorer import Submission
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import snapshot
+from agentlab_pipeline.workspace.snapshot import sizes_of, snapshot
 
 
 def score_folder(
@@ -29,12 +29,12 @@ def score_folder(
     scores = {}
     for dimension in dimensions:
         with scratch_folder() as scratch:
-            snapshot(folder, scratch / "files")
+            taken = snapshot(folder, scratch / "files", tracked=sizes_of(starter))
             write_tree(starter, scratch / "baseline")
             kept = (evidence or scratch) / dimension
             kept.mkdir(parents=True, exist_ok=True)
             submission = Submission(
-                task, scratch / "files", kept, scratch / "baseline", entry=page, real_time=real_time
+                task, scratch / "files", kept, scratch / "baseline", entry=page, real_time=real_time, snapshot=taken
             )
             scores[dimension] = scorer_for(task, dimension).score(submission)
     return scores

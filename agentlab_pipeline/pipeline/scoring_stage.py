@@ -14,12 +14,12 @@ from agentlab_pipeline.scoring.composite import composite
 from agentlab_pipeline.scoring.registry import scorer_for
 from agentlab_pipeline.scoring.scorer import Submission
 from agentlab_pipeline.store.faults import describe
-from agentlab_pipeline.store.records import ScorerCrash, Scoring, StoredScore
+from agentlab_pipeline.store.records import Attempt, ScorerCrash, Scoring, StoredScore
 from agentlab_pipeline.store.trial import Trial
 from agentlab_pipeline.tasks.task import Task, load_task
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import snapshot
+from agentlab_pipeline.workspace.snapshot import MOST_LISTED, Snapshot, read_snapshot
 
 log = logging.getLogger(__name__)
 
@@ -84,8 +84,9 @@ def _ensure_score(lab: Lab, trial: Trial, task: Task, dimension: Dimension) -> S
 
 def _add_score(lab: Lab, trial: Trial, task: Task, dimension: Dimension, version: str) -> Score:
     with scratch_folder() as scratch, trial.folder.adding_score(dimension, version) as draft:
-        snapshot(trial.folder.files, scratch / "files")
-        write_tree(get_tree(lab.blobs, trial.attempt.baseline), scratch / "baseline")
+        files, baseline = read_snapshot(trial.folder.files), get_tree(lab.blobs, trial.attempt.baseline)
+        write_tree(files, scratch / "files")
+        write_tree(baseline, scratch / "baseline")
         submission = Submission(
             task=task,
             files=scratch / "files",
@@ -94,6 +95,7 @@ def _add_score(lab: Lab, trial: Trial, task: Task, dimension: Dimension, version
             transcript=trial.folder.read_transcript(),
             prompt=trial.attempt.cell.brief.prompt,
             kit=trial.attempt.cell.brief.kit,
+            snapshot=_snapshot_of(trial.attempt, baseline.keys() - files.keys()),
         )
         result = scorer_for(task, dimension).score(submission)
         if lab.stop.is_set():
@@ -102,3 +104,12 @@ def _add_score(lab: Lab, trial: Trial, task: Task, dimension: Dimension, version
         refuse_after_full_disk(scratch)
         draft.write(StoredScore(dimension=dimension, version=version, result=result))
     return result
+
+
+def _snapshot_of(attempt: Attempt, absent: set[str]) -> Snapshot:
+    """Where deletions were not recorded, a file counts as deleted only if it cannot have been left out."""
+    taken = Snapshot(links=attempt.links, deleted=attempt.deleted or (), left_out=attempt.left_out)
+    if attempt.deleted is not None or len(attempt.left_out) >= MOST_LISTED:
+        return taken
+    deleted = sorted(path for path in absent if path.isprintable() and not taken.leaves_out(path))
+    return taken.model_copy(update={"deleted": tuple(deleted)})

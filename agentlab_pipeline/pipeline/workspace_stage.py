@@ -2,6 +2,7 @@
 
 import threading
 from pathlib import Path
+from typing import NamedTuple
 
 from agentlab_pipeline.core.blobs import Blobs, File, get_tree, put_tree
 from agentlab_pipeline.core.cell import Cell
@@ -12,8 +13,16 @@ from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.workspace.prompt import first_message
 from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import snapshot
+from agentlab_pipeline.workspace.snapshot import read_snapshot, sizes_of, snapshot
 from agentlab_pipeline.workspace.task_sandbox import run_setup
+
+
+class Baseline(NamedTuple):
+    """The workspace once the task's set-up has run."""
+
+    # The digest of its tree of regular files.
+    files: str
+    links: dict[str, str]
 
 
 def starting_files(blobs: Blobs, cell: Cell) -> dict[str, File]:
@@ -24,19 +33,14 @@ def starting_files(blobs: Blobs, cell: Cell) -> dict[str, File]:
     return get_tree(blobs, cell.brief.files)
 
 
-def prepare_workspace(blobs: Blobs, cell: Cell, task: Task, workspace: Path, stop: threading.Event) -> str:
-    """Fill the folder, and return the digest of the baseline: its files once the task's set-up has run."""
+def prepare_workspace(blobs: Blobs, cell: Cell, task: Task, workspace: Path, stop: threading.Event) -> Baseline:
     files = starting_files(blobs, cell)
     if cell.brief.kit:
         files = with_project(task, cell.brief, files)
     write_tree(files, workspace)
     if not cell.brief.setup:
-        return put_tree(blobs, files) if cell.brief.kit else cell.brief.files
+        return Baseline(put_tree(blobs, files) if cell.brief.kit else cell.brief.files, {})
     run_setup(task, cell.brief.setup, workspace, stop, dependency_mounts(workspace) if cell.brief.kit else ())
     with scratch_folder() as baseline:
-        snapshot(workspace, baseline)
-        paths = [path for path in baseline.rglob("*") if path.is_file()]
-        files = {
-            p.relative_to(baseline).as_posix(): File(p.read_bytes(), bool(p.stat().st_mode & 0o100)) for p in paths
-        }
-    return put_tree(blobs, files)
+        links = snapshot(workspace, baseline, tracked=sizes_of(files)).links
+        return Baseline(put_tree(blobs, read_snapshot(baseline)), links)

@@ -1,13 +1,14 @@
 """What a scorer is given, and what it must offer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from agentlab_pipeline.core.score import Score
 from agentlab_pipeline.core.transcript import Event
 from agentlab_pipeline.tasks.task import Task
+from agentlab_pipeline.workspace.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Submission:
     real_time: bool = False
     # The brief's `kit`.
     kit: str | None = None
+    # Its links and deletions, and what `files` lacks.
+    snapshot: Snapshot = field(default_factory=Snapshot)
 
 
 class Scorer(Protocol):

@@ -86,6 +86,10 @@ class Attempt(Stored):
     baseline: str
     # What the snapshot of the final files left out, and why.
     left_out: dict[str, str] = Field(default_factory=dict)
+    # The links among the final files, with their targets. `files/` holds only regular ones.
+    links: dict[str, str] = Field(default_factory=dict)
+    # The baseline's files that are gone. None in an attempt that did not record them.
+    deleted: tuple[str, ...] | None = None
 
     @property
     def trial(self) -> TrialKey:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.form import MistakeError
+from agentlab_pipeline.core.paths import link_target
 
 MAX_FILES = 20_000
 MAX_BYTES = 200_000_000
@@ -15,6 +16,7 @@ MAX_BYTES = 200_000_000
 LITTER = {".git", "node_modules", "__pycache__", ".DS_Store", ".venv", ".agentlab"}
 # The operator's keys live here.
 SECRETS = ".env"
+_LINK_MODE = "120000"
 
 
 def _check_size(source: Path, files: int, size: int) -> None:
@@ -33,22 +35,34 @@ def read_file(path: Path) -> File:
         raise MistakeError(f"{path}: {error.strerror}") from None
 
 
-def read_folder(folder: Path) -> dict[str, File]:
-    """A link to a file in the folder becomes a copy. Any other link could leak what the agent must not see."""
+def link_to(target: str) -> File:
+    return File(os.fsencode(target), link=True)
+
+
+def read_folder(folder: Path, *, links: bool = False) -> dict[str, File]:
+    """A link to a file in the folder becomes a copy, or with `links` any link that stays inside is kept.
+
+    Any other link could leak what the agent must not see.
+    """
     if not folder.is_dir():
         raise MistakeError(f"{folder}: no such folder")
     paths: list[Path] = []
+    kept: dict[str, File] = {}
     size = 0
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(set(folders) - LITTER)
         for path in (Path(parent, name) for name in sorted({*names, *folders} - LITTER - {SECRETS})):
+            name = path.relative_to(folder).as_posix()
+            if links and path.is_symlink() and (target := link_target(name, str(path.readlink()))):
+                kept[name] = link_to(target)
+                continue
             if path.is_symlink() and not (path.is_file() and path.resolve().is_relative_to(folder.resolve())):
                 raise MistakeError(f"{path} is a link, but not to a file inside {folder}")
             if not path.is_dir():
                 paths.append(path)
                 size += path.stat().st_size
                 _check_size(folder, len(paths), size)
-    return {path.relative_to(folder).as_posix(): read_file(path) for path in paths}
+    return {path.relative_to(folder).as_posix(): read_file(path) for path in paths} | kept
 
 
 def write_tree(files: Mapping[str, File], folder: Path) -> None:
@@ -56,8 +70,11 @@ def write_tree(files: Mapping[str, File], folder: Path) -> None:
     for name, file in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(file.content)
-        path.chmod(0o755 if file.executable else 0o644)
+        if file.link:
+            path.symlink_to(os.fsdecode(file.content))
+        else:
+            path.write_bytes(file.content)
+            path.chmod(0o755 if file.executable else 0o644)
 
 
 def git(repository: Path, *arguments: str, stdin: bytes = b"") -> bytes:
@@ -70,11 +87,12 @@ def git(repository: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     return done.stdout
 
 
-def read_commit(repository: Path, commit: str) -> dict[str, File]:
-    """The commit's regular files, with no history for the agent to read the answer from."""
+def read_commit(repository: Path, commit: str, *, links: bool = False) -> dict[str, File]:
+    """The commit's regular files, and if asked its links, with no history for the agent to read the answer from."""
     listing = os.fsdecode(git(repository, "ls-tree", "-r", "-z", "--long", commit)).split("\0")[:-1]
     entries = [(*details.split(), path) for details, path in (line.split("\t", 1) for line in listing)]
-    regular = [(mode, blob, int(size), path) for mode, _, blob, size, path in entries if mode.startswith("100")]
+    modes = ("100", _LINK_MODE) if links else "100"
+    regular = [(mode, blob, int(size), path) for mode, _, blob, size, path in entries if mode.startswith(modes)]
     _check_size(repository, len(regular), sum(size for _, _, size, _ in regular))
     batch = git(repository, "cat-file", "--batch", stdin="".join(f"{blob}\n" for _, blob, _, _ in regular).encode())
     files = {}
@@ -82,5 +100,5 @@ def read_commit(repository: Path, commit: str) -> dict[str, File]:
     for mode, _, size, path in regular:
         start = batch.index(b"\n", end + 1) + 1
         end = start + size
-        files[path] = File(batch[start:end], executable=mode == "100755")
+        files[path] = File(batch[start:end], executable=mode == "100755", link=mode == _LINK_MODE)
     return files

@@ -1,13 +1,14 @@
-"""A git-style patch between two folders."""
+"""A git-style patch between two trees of files."""
 
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.errors import AttemptError
+from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.toolchain.programs import find_git
 from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import snapshot
 
 MAX_PATCH_BYTES = 2 * 2**20
 MAX_FILE_PATCH_BYTES = 256 * 2**10
@@ -16,13 +17,13 @@ MAX_COMPARED_BYTES = 2**20
 HEADER = b"diff --git "
 
 
-def diff_folders(before: Path, after: Path) -> str:
-    """Covers what `snapshot` keeps. A change that passes a limit is named, and its lines are left out."""
+def diff_trees(before: Mapping[str, File], after: Mapping[str, File]) -> str:
+    """A change that passes a limit is named, and its lines are left out."""
     with scratch_folder() as scratch:
         # Copies named `a` and `b` give the usual prefixes. Git runs above them, outside any repository,
         # so it reads no configuration, attributes or ignore file of theirs.
-        snapshot(before, scratch / "a")
-        snapshot(after, scratch / "b")
+        write_tree({path: file for path, file in before.items() if file != after.get(path)}, scratch / "a")
+        write_tree({path: file for path, file in after.items() if file != before.get(path)}, scratch / "b")
         options = ["-c", f"core.bigFileThreshold={MAX_COMPARED_BYTES}", "-c", "core.quotePath=false"]
         done = subprocess.run(
             [find_git(), *options, "diff", "--no-index", "--no-renames", "--no-prefix", "--output=patch", "a", "b"],

@@ -1,67 +1,74 @@
-"""Copies the regular files out of a folder that an agent wrote, trusting nothing in it."""
+"""Copies the regular files out of a folder that an agent wrote, and notes its links, trusting nothing in it."""
 
 import os
 import stat
-from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.errors import AttemptError, BadInputError
+from agentlab_pipeline.core.paths import folders_of, link_target
 from agentlab_pipeline.core.record import Record
+from agentlab_pipeline.tasks.trees import link_to, read_file
+from agentlab_pipeline.workspace.listing import Listing, opened
+from agentlab_pipeline.workspace.sandbox import WORKSPACE
 
-INSTALLED_OR_CACHED = frozenset(
-    {".git", ".hg", ".svn", "node_modules", ".npm", ".pnpm-store", ".venv", "venv", "__pycache__", ".agentlab"}
-    | {".cache", ".next", ".parcel-cache", ".turbo", ".vite", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
-    | {".tox", ".nox", ".gradle", ".hypothesis"}
-)
-# A folder of any name that holds one of these is a cache or a virtual environment. Cargo's `target` alone can fill
-# a snapshot.
-FOLDER_MARKS = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
 MOST_LISTED = 200
-MAX_PATH_BYTES = 1024
+# More entries are looked at than are kept, so that there is a choice.
+LOOKED_AT_PER_KEPT = 10
+# How much dearer a kind of file is that the project did not have, such as object files.
+UNFAMILIAR_COST = 100
 
 
 class SnapshotLimits(Record):
+    """On what is new. A tracked file is charged only for its growth."""
+
     file_bytes: int = 20 * 2**20
     total_bytes: int = 200 * 2**20
-    # Files, folders and anything else that has a name.
+    # Files and links.
     entries: int = 50_000
     depth: int = 32
 
 
-class LeftOut(Record):
-    path: str
-    reason: str
-
-
 class Snapshot(Record):
-    files: int
-    size_bytes: int
-    # The first `MOST_LISTED` of `left_out_count`.
-    left_out: tuple[LeftOut, ...]
-    left_out_count: int
+    """What a folder of regular files cannot say."""
+
+    # By path: the target, relative and inside the folder.
+    links: dict[str, str] = {}
+    # Tracked files that are gone. One that was left out is not among them.
+    deleted: tuple[str, ...] = ()
+    # By path: why. Tracked files come first, and a last entry counts what the list has no room for.
+    left_out: dict[str, str] = {}
+
+    def leaves_out(self, path: str) -> bool:
+        return any(place in self.left_out for place in (".", *folders_of(path), path))
 
 
-def snapshot(source: Path, destination: Path, limits: SnapshotLimits | None = None) -> Snapshot:
-    """Copy shallow files first, so that a limit costs the deepest ones. The source is never changed."""
+def sizes_of(files: Mapping[str, File]) -> dict[str, int]:
+    return {path: len(file.content) for path, file in files.items()}
+
+
+def read_snapshot(folder: Path, links: Mapping[str, str] | None = None) -> dict[str, File]:
+    """All that a snapshot wrote to the folder, and these links."""
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = {path.relative_to(folder).as_posix(): read_file(path) for path in paths}
+    return files | {path: link_to(target) for path, target in (links or {}).items()}
+
+
+def snapshot(
+    source: Path, destination: Path, limits: SnapshotLimits | None = None, *, tracked: Mapping[str, int] | None = None
+) -> Snapshot:
+    """`tracked` has the files that the folder began with, and their sizes then. The source is never changed."""
     try:
         root = os.open(source, os.O_RDONLY | os.O_DIRECTORY)
     except OSError as error:
         raise BadInputError(f"Cannot read the folder {source}: {error.strerror}.") from error
     try:
         destination.mkdir(parents=True, exist_ok=True)
-        return _Copier(root, destination, limits or SnapshotLimits()).copy_all()
+        return _Copier(root, source, destination, limits or SnapshotLimits(), tracked or {}).copy_all()
     finally:
         os.close(root)
-
-
-def would_keep(path: str, size: int) -> bool:
-    """False for a file that no snapshot holds, so that its absence from one does not mean that it was deleted."""
-    parts, limits = path.split("/"), SnapshotLimits()
-    fits = size <= limits.file_bytes and len(parts) <= limits.depth and len(os.fsencode(path)) <= MAX_PATH_BYTES
-    return fits and path.isprintable() and INSTALLED_OR_CACHED.isdisjoint(parts)
 
 
 class _Unfit(Exception):
@@ -69,58 +76,71 @@ class _Unfit(Exception):
 
 
 class _Copier:
-    def __init__(self, root: int, destination: Path, limits: SnapshotLimits) -> None:
-        self.root, self.destination, self.limits = root, destination, limits
-        self.folders = deque([PurePosixPath()])
-        self.left_out: list[LeftOut] = []
-        self.entries = self.files = self.size_bytes = 0
+    def __init__(
+        self, root: int, source: Path, destination: Path, limits: SnapshotLimits, tracked: Mapping[str, int]
+    ) -> None:
+        self.root, self.destination, self.limits, self.tracked = root, destination, limits, tracked
+        self.places = (WORKSPACE, str(source.resolve()))
+        self.listing = Listing(root, tracked, limits.entries * LOOKED_AT_PER_KEPT, limits.depth, destination.stat())
+        self.links: dict[str, str] = {}
+        self.entries = self.size_bytes = 0
 
     def copy_all(self) -> Snapshot:
-        while self.folders:
-            folder = self.folders.popleft()
-            with self._leaving_out(folder):
-                for name in self._names_in(folder):
-                    with self._leaving_out(folder / name):
-                        self._copy(folder / name)
-        listed = tuple(self.left_out[:MOST_LISTED])
-        return Snapshot(
-            files=self.files, size_bytes=self.size_bytes, left_out=listed, left_out_count=len(self.left_out)
-        )
+        left_out = self.listing.left_out
+        for path in self._cheapest_first():
+            try:
+                self._copy(path)
+            except _Unfit as unfit:
+                left_out[path] = str(unfit)
+            except (PermissionError, FileNotFoundError, NotADirectoryError) as error:
+                left_out[path] = f"unreadable: {error.strerror}"
+        paths = sorted(left_out, key=lambda path: path not in self.tracked)
+        listed = {path if path.isprintable() else ascii(path)[1:-1]: left_out[path] for path in paths[:MOST_LISTED]}
+        if len(paths) > MOST_LISTED:
+            listed[f"{len(paths) - MOST_LISTED} more"] = left_out[paths[-1]]
+        return Snapshot(links=self.links, deleted=tuple(sorted(self.listing.missing)), left_out=listed)
 
-    def _names_in(self, folder: PurePosixPath) -> list[str]:
-        # One folder may take half of what remains, so that a flood in it does not crowd out its siblings.
-        room = (self.limits.entries - self.entries) // (2 if self.folders else 1)
-        with self._opened(folder, os.O_RDONLY | os.O_DIRECTORY) as descriptor, os.scandir(descriptor) as listing:
-            names = sorted(entry.name for entry in islice(listing, self.limits.entries + 1))
-        if folder.parts and not FOLDER_MARKS.isdisjoint(names):
-            raise _Unfit("installed, cached or version-control files")
-        if len(names) > room:
-            self._leave_out(folder, f"only its first {room} entries fit the limit of {self.limits.entries}")
-        self.entries += min(len(names), room)
-        return names[:room]
+    def _cheapest_first(self) -> list[str]:
+        """A new file costs what all of its kind in its new folder do, so a limit falls on build output and floods."""
+        growth = {path: self._growth(path, size) for path, size in self.listing.files.items()}
+        growth |= dict.fromkeys(self.listing.links, 0)
+        familiar = {PurePosixPath(path).suffix for path in self.tracked}
+        costs: Counter[tuple[str, str]] = Counter()
+        groups = {}
+        for path, size in growth.items():
+            kind, folders = PurePosixPath(path).suffix, ["", *folders_of(path)]
+            new = [folder for folder in folders if folder not in self.listing.tracked_folders] or folders[-1:]
+            groups[path] = [(path, "")] if path in self.tracked else [(folder, kind) for folder in new]
+            # In units of both limits, which keeps the sum whole.
+            share = min(size, self.limits.file_bytes) * self.limits.entries + self.limits.total_bytes
+            costs.update(dict.fromkeys(groups[path], share * (1 if kind in familiar else UNFAMILIAR_COST)))
+        return sorted(growth, key=lambda path: ([costs[g] for g in groups[path]], growth[path], path.count("/"), path))
 
-    def _copy(self, path: PurePosixPath) -> None:
-        if path.name in INSTALLED_OR_CACHED:
-            raise _Unfit("installed, cached or version-control files")
-        if not path.name.isprintable() or len(os.fsencode(path)) > MAX_PATH_BYTES:
-            raise _Unfit("its name is too long or is not printable text")
+    def _growth(self, path: str, size: int) -> int:
+        return max(0, size - self.tracked.get(path, 0))
+
+    def _copy(self, path: str) -> None:
+        is_new = path not in self.tracked
+        if is_new and self.entries >= self.limits.entries:
+            raise _Unfit(f"past the limit of {self.limits.entries} files")
         # O_PATH names the thing without opening it, so a pipe cannot block and a device is not touched.
-        with self._opened(path, os.O_PATH) as handle:
+        with opened(self.root, path, os.O_PATH) as handle:
             found = os.fstat(handle)
-            if stat.S_ISDIR(found.st_mode):
-                if len(path.parts) >= self.limits.depth:
-                    raise _Unfit(f"nested more than {self.limits.depth} deep")
-                if not os.path.samestat(found, self.destination.stat()):
-                    self.folders.append(path)
-            elif stat.S_ISREG(found.st_mode):
-                self._copy_file(handle, found, self.destination / path)
+            if stat.S_ISREG(found.st_mode):
+                self._copy_file(handle, found, path)
+            elif not stat.S_ISLNK(found.st_mode):
+                raise _Unfit("not a regular file")
+            elif target := link_target(path, os.readlink("", dir_fd=handle), self.places):
+                self.links[path] = target
             else:
-                raise _Unfit("a link" if stat.S_ISLNK(found.st_mode) else "not a regular file")
+                raise _Unfit("a link that leads out of the workspace")
+        self.entries += is_new
 
-    def _copy_file(self, handle: int, found: os.stat_result, target: Path) -> None:
-        if found.st_size > self.limits.file_bytes:
-            raise _Unfit(f"larger than {self.limits.file_bytes} bytes")
-        if self.size_bytes + found.st_size > self.limits.total_bytes:
+    def _copy_file(self, handle: int, found: os.stat_result, path: str) -> None:
+        growth, target = self._growth(path, found.st_size), self.destination / path
+        if growth > self.limits.file_bytes:
+            raise _Unfit(f"larger than {self.limits.file_bytes + self.tracked.get(path, 0)} bytes")
+        if self.size_bytes + growth > self.limits.total_bytes:
             raise _Unfit(f"past the total of {self.limits.total_bytes} bytes")
         with Path(f"/proc/self/fd/{handle}").open("rb") as file:
             content = file.read(found.st_size)
@@ -131,31 +151,4 @@ class _Copier:
         except OSError as error:
             # Not the agent's doing, so it must not pass for a file that was left out.
             raise AttemptError(f"Cannot write {target}: {error.strerror}.") from error
-        self.files += 1
-        self.size_bytes += len(content)
-
-    @contextmanager
-    def _opened(self, path: PurePosixPath, flags: int) -> Iterator[int]:
-        """Follows no link in any part of the path, even if the folder changes meanwhile."""
-        descriptor = os.open(".", os.O_PATH if path.parts else flags, dir_fd=self.root)
-        try:
-            for depth, name in enumerate(path.parts, 1):
-                mode = flags if depth == len(path.parts) else os.O_PATH | os.O_DIRECTORY
-                above, descriptor = descriptor, os.open(name, mode | os.O_NOFOLLOW, dir_fd=descriptor)
-                os.close(above)
-            yield descriptor
-        finally:
-            os.close(descriptor)
-
-    @contextmanager
-    def _leaving_out(self, path: PurePosixPath) -> Iterator[None]:
-        try:
-            yield
-        except _Unfit as unfit:
-            self._leave_out(path, str(unfit))
-        except (PermissionError, FileNotFoundError, NotADirectoryError) as error:
-            self._leave_out(path, f"unreadable: {error.strerror}")
-
-    def _leave_out(self, path: PurePosixPath, reason: str) -> None:
-        shown = str(path) if str(path).isprintable() else ascii(str(path))[1:-1]
-        self.left_out.append(LeftOut(path=shown, reason=reason))
+        self.size_bytes += growth

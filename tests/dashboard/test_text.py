@@ -13,7 +13,8 @@ from agentlab_pipeline.dashboard.spreadsheet import spreadsheet
 from agentlab_pipeline.dashboard.trial.diff import read_patch
 from agentlab_pipeline.dashboard.trial.transcript import steps_of
 from agentlab_pipeline.dashboard.wording import measure, percent
-from agentlab_pipeline.workspace.diff import diff_folders
+from agentlab_pipeline.workspace.diff import diff_trees
+from agentlab_pipeline.workspace.snapshot import read_snapshot
 from tests.support.grids import write
 
 LINES = st.lists(
@@ -45,7 +46,7 @@ def test_gits_patch_gives_each_files_name_and_state(tmp_path):
     write(tmp_path / "before/gone.js", "1\n")
     write(tmp_path / "after/a b/é.js", "1\n2")
     (tmp_path / "after/picture.png").write_bytes(b"\0\1")
-    changes = read_patch(diff_folders(tmp_path / "before", tmp_path / "after"))
+    changes = read_patch(diff_trees(read_snapshot(tmp_path / "before"), read_snapshot(tmp_path / "after")))
     assert [(change.path, change.state, change.count("added")) for change in changes] == [
         ("a b/é.js", "new", 2),
         ("gone.js", "deleted", 0),

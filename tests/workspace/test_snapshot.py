@@ -10,15 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentlab_pipeline.core.errors import BadInputError, SetupError
-from agentlab_pipeline.workspace.diff import diff_folders
+from agentlab_pipeline.workspace.diff import diff_trees
 from agentlab_pipeline.workspace.sandbox import Sandbox
 from agentlab_pipeline.workspace.scratch import scratch_folder, scratch_root, sweep
-from agentlab_pipeline.workspace.snapshot import SnapshotLimits, snapshot
+from agentlab_pipeline.workspace.snapshot import SnapshotLimits, read_snapshot, snapshot
 
 LITTER = """
 echo kept > game.js; mkdir -p src node_modules/x; echo kept > src/run.sh; chmod 4755 src/run.sh
 mkfifo pipe.js; ln -s /dev/zero device.js; ln -s loop.js loop.js; ln -s .. src/up
-ln -s {host}/secret.js file.js; ln -s {host} folder
+ln -s {host}/secret.js file.js; ln -s {host} folder; ln -s ../.. src/out; ln -s /workspace/game.js src/whole.js
 truncate -s 3G huge.js; touch $'bad\\xff.js' $'new\\nline.js'
 python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("socket.js")'
 python3 -c 'import os
@@ -44,12 +44,12 @@ def test_only_regular_files_are_copied_and_the_rest_is_named(tmp_path):
         with Sandbox(workspace) as sandbox:
             assert sandbox.run(LITTER.format(host=host)).output == ""
         result = snapshot(workspace, tmp_path / "copy")
-        assert "of the host" not in diff_folders(folder_of({}), workspace)
     assert not workspace.exists() and contents(host) == {"secret.js": b"of the host"}
     assert contents(tmp_path / "copy") == {"game.js": b"kept\n", "src/run.sh": b"kept\n"}
     assert (tmp_path / "copy/src/run.sh").stat().st_mode & 0o7777 == 0o755
-    assert {item.path: item.reason for item in result.left_out} == {
-        **dict.fromkeys(["device.js", "loop.js", "src/up", "file.js", "folder"], "a link"),
+    assert result.links == {"loop.js": "loop.js", "src/up": "..", "src/whole.js": "../game.js"}
+    assert result.left_out == {
+        **dict.fromkeys(["device.js", "file.js", "folder", "src/out"], "a link that leads out of the workspace"),
         **dict.fromkeys(["pipe.js", "socket.js"], "not a regular file"),
         **dict.fromkeys([r"bad\udcff.js", r"new\nline.js"], "its name is too long or is not printable text"),
         "huge.js": f"larger than {20 * 2**20} bytes",
@@ -68,11 +68,28 @@ def test_a_workspace_that_the_agent_locked_is_still_copied_and_removed(tmp_path)
 
 def test_a_limit_costs_the_deepest_files_and_a_flood_spares_its_siblings(tmp_path):
     source = folder_of({"top": "1234", "a/deep": "1234"})
-    assert snapshot(source, tmp_path / "small", SnapshotLimits(total_bytes=6)).files == 1
+    assert list(snapshot(source, tmp_path / "small", SnapshotLimits(total_bytes=6)).left_out) == ["a/deep"]
     assert set(contents(tmp_path / "small")) == {"top"}
     source = folder_of({f"flood/{number}": "" for number in range(100)} | {"src/game.js": ""})
-    assert snapshot(source, tmp_path / "few", SnapshotLimits(entries=20)).files < 20
-    assert "src/game.js" in contents(tmp_path / "few")
+    snapshot(source, tmp_path / "few", SnapshotLimits(entries=20))
+    assert "src/game.js" in contents(tmp_path / "few") and len(contents(tmp_path / "few")) == 20
+
+
+@pytest.mark.parametrize("flood", ["{}.log", "src/{}.o", "dist/{}.js", "src/new/out/{}.js", "{0}/{0}.tmp"])
+@pytest.mark.parametrize("limits", [SnapshotLimits(total_bytes=200), SnapshotLimits(entries=30)], ids=["size", "count"])
+def test_output_never_crowds_out_source(tmp_path, flood, limits):
+    tracked = {"src/old.js": "x" * 500, "src/venv/kept.js": "x"}
+    source = tracked | {"src/old.js": "y" * 520, "src/beside.js": "y" * 40, "src/new/very/deep/new.js": "y" * 40}
+    folder = folder_of(source | {flood.format(number): "0" * 9 for number in range(100)})
+    taken = snapshot(folder, tmp_path, limits, tracked={path: len(text) for path, text in tracked.items()})
+    assert taken.left_out and not taken.deleted
+    assert {path: contents(tmp_path).get(path) for path in source} == {p: text.encode() for p, text in source.items()}
+
+
+def test_a_file_that_is_left_out_is_not_deleted(tmp_path):
+    folder = folder_of({"large": "x" * 100, "now/a/folder": ""})
+    taken = snapshot(folder, tmp_path, SnapshotLimits(file_bytes=9), tracked={"large": 1, "gone/file": 1, "now/a": 1})
+    assert (taken.deleted, list(taken.left_out)) == (("gone/file", "now/a"), ["large"])
 
 
 def test_a_folder_that_is_not_there_is_bad_input(tmp_path):
@@ -90,13 +107,13 @@ FILES = st.dictionaries(
 @given(before=FILES, after=FILES)
 def test_git_applies_the_diff(before, after):
     old, new = folder_of(before), folder_of(after)
-    patch = diff_folders(old, new).encode()
+    patch = diff_trees(read_snapshot(old), read_snapshot(new)).encode()
     subprocess.run(["git", "apply", "--allow-empty", "--whitespace=nowarn"], input=patch, cwd=old, check=True)
     assert contents(old) == contents(new)
 
 
 def test_a_large_change_is_named_and_not_shown():
-    patch = diff_folders(folder_of({}), folder_of({"large.js": "line\n" * 100_000, "small.js": "shown\n"}))
+    patch = diff_trees({}, read_snapshot(folder_of({"large.js": "line\n" * 100_000, "small.js": "shown\n"})))
     assert "b/large.js\n# This change is too large" in patch and "+shown" in patch and len(patch) < 1000
 
 

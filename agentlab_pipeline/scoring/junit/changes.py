@@ -12,7 +12,6 @@ from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.scoring.junit.manifest import with_starter_settings
 from agentlab_pipeline.tasks.checks import PROTECTED, Checks
 from agentlab_pipeline.tasks.trees import read_file
-from agentlab_pipeline.workspace.snapshot import would_keep
 
 # `python -m pytest` looks in the working folder first, so a new module with such a name would run in its place.
 _RUNNER_MODULES = sys.stdlib_module_names | {"pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"}
@@ -33,7 +32,7 @@ def changes_of(
     files = {path.relative_to(submitted).as_posix(): path for path in submitted.rglob("*") if path.is_file()}
     changes = Changes()
     for name, file in starter.items():
-        if name not in files and would_keep(name, len(file.content)):
+        if name not in files:
             (changes.undone if guard.protects(name) else changes.deleted).append(name)
     staying = {*starter, *hidden}.difference(changes.deleted)
     folders = {folder for name in staying for folder in _folders_of(name)}
