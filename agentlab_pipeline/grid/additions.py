@@ -10,7 +10,8 @@ from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.cell import McpServer
 from agentlab_pipeline.core.form import Form, MistakeError, Several, as_list, quoted
 from agentlab_pipeline.core.paths import typed_path
-from agentlab_pipeline.tasks.trees import read_file, read_folder
+from agentlab_pipeline.tasks.given_files import Given, given_from_folder
+from agentlab_pipeline.tasks.trees import read_file
 from agentlab_pipeline.tasks.wording import Wording
 from agentlab_pipeline.workspace.brief import Addition
 
@@ -45,13 +46,18 @@ class FileSource(Form):
             raise MistakeError("give either `path` or `text`")
         return self
 
-    def read(self, base: Path, destination: str) -> dict[str, File]:
+    def read(self, base: Path, destination: str) -> Given:
         source = base / typed_path(self.path or "")
         if self.text is None and _is_folder(source):
-            return {PurePosixPath(destination, path).as_posix(): file for path, file in read_folder(source).items()}
+            given = given_from_folder(source)
+            files, withheld = (
+                {PurePosixPath(destination, path).as_posix(): file for path, file in part.items()}
+                for part in (given.files, given.withheld)
+            )
+            return Given(files, withheld)
         if destination == ".":
             raise MistakeError("only a folder can be copied to `.`")
-        return {destination: read_file(source) if self.text is None else File(self.text.encode())}
+        return Given({destination: read_file(source) if self.text is None else File(self.text.encode())})
 
 
 def _is_folder(source: Path) -> bool:
@@ -99,10 +105,15 @@ class ValueForm(Form):
 
     def load(self, base: Path) -> Addition:
         files: dict[str, File] = {}
+        withheld: set[str] = set()
         for destination, source in self.files.items():
             try:
-                files |= source.read(base, destination)
+                given = source.read(base, destination)
             except MistakeError as mistake:
                 raise MistakeError(str(mistake), "files", destination) from None
+            files |= given.files
+            withheld.update(given.withheld)
         servers = {name: McpServer(**dict(server)) for name, server in self.mcp_servers.items()}
-        return Addition(self.prompt.by_language(), files, self.remove, servers)
+        return Addition(
+            self.prompt.by_language(), files, self.remove, servers, withheld=tuple(sorted(withheld - set(files)))
+        )

@@ -1,15 +1,16 @@
 """All that a task can give an agent. Hidden checks and the reference solution are never read here."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.core.yaml_file import read_yaml
 from agentlab_pipeline.tasks.expected import EXPECTED_FILE
+from agentlab_pipeline.tasks.given_files import Given, given_from_folder, without_secrets
 from agentlab_pipeline.tasks.task import TASK_FILE, Task
-from agentlab_pipeline.tasks.trees import read_commit, read_file, read_folder
+from agentlab_pipeline.tasks.trees import read_commit, read_file
 from agentlab_pipeline.tasks.wording import LANGUAGES, MAX_CHARACTERS
 
 STYLES = ("simple", "detailed")
@@ -31,7 +32,7 @@ class Material:
 def load_material(task: Task) -> Material:
     file = read_yaml(task.folder / TASK_FILE)
     with file.at("starter"):
-        starter = _starter(task)
+        starter = read_starter(task).files
     with file.at("prompt"):
         prompts = _prompts(task)
     with file.at():
@@ -72,22 +73,33 @@ def _tests(task: Task) -> dict[str, dict[str, File]]:
     tests: dict[str, dict[str, File]] = {}
     for amount in ("a_few", "many"):
         if (folder := task.folder / "provided_tests" / amount).is_dir():
-            tests[amount] = tests.get("a_few", {}) | read_folder(folder)
+            tests[amount] = tests.get("a_few", {}) | given_from_folder(folder, task.include_secrets).files
     return tests
 
 
-def _starter(task: Task) -> dict[str, File]:
+def read_starter(task: Task) -> Given:
+    source = starter_source(task)
+    if source is None:
+        return Given()
+    if task.starter and task.starter.commit:
+        given = without_secrets(read_commit(source, task.starter.commit), task.include_secrets)
+    else:
+        given = given_from_folder(source, task.include_secrets)
+    # Tasks that are kept inside their own repository must not hand over their hidden checks, or one another's.
+    folders = {path.removesuffix(TASK_FILE) for path in given.files if path.endswith(f"/{TASK_FILE}")}
+    tasks = [folder for folder in folders if folder + EXPECTED_FILE in given.files]
+    if task.folder.is_relative_to(source):
+        tasks.append(f"{task.folder.relative_to(source).as_posix()}/")
+    return replace(given, files={path: file for path, file in given.files.items() if not path.startswith(tuple(tasks))})
+
+
+def starter_source(task: Task) -> Path | None:
+    """The folder or the repository."""
     if task.starter is None:
-        return read_folder(task.folder / "starter") if (task.folder / "starter").is_dir() else {}
+        return task.folder / "starter" if (task.folder / "starter").is_dir() else None
     if task.starter.git and _ADDRESS.match(task.starter.git):
         raise MistakeError("`git` is a repository on this machine: clone it, and give the clone's path")
     source = (task.folder / Path(task.starter.git or task.starter.folder or "").expanduser()).resolve()
     if task.folder == source or source.is_relative_to(task.hidden) or source.is_relative_to(task.reference):
         raise MistakeError("the starter cannot be the task's own folder, which holds the answers")
-    files = read_commit(source, task.starter.commit) if task.starter.commit else read_folder(source)
-    # Tasks that are kept inside their own repository must not hand over their hidden checks, or one another's.
-    folders = {path.removesuffix(TASK_FILE) for path in files if path.endswith(f"/{TASK_FILE}")}
-    tasks = [folder for folder in folders if folder + EXPECTED_FILE in files]
-    if task.folder.is_relative_to(source):
-        tasks.append(f"{task.folder.relative_to(source).as_posix()}/")
-    return {path: file for path, file in files.items() if not path.startswith(tuple(tasks))}
+    return source

@@ -11,7 +11,7 @@ from agentlab_pipeline.core.errors import BadInputError, SetupError
 from agentlab_pipeline.core.form import Form, MistakeError, Several, pick, quoted
 from agentlab_pipeline.core.shipped import TASK_FIXTURES
 from agentlab_pipeline.core.yaml_file import JsonObject, read_yaml
-from agentlab_pipeline.tasks.checks import Checks
+from agentlab_pipeline.tasks.checks import Checks, PathPattern
 from agentlab_pipeline.tasks.kit_name import find_kit, kit_source
 from agentlab_pipeline.tasks.wording import Text
 
@@ -70,6 +70,8 @@ class TaskFile(Form):
     """The simple English prompt, in place of the file `prompts/simple.en.md`."""
     starter: Starter | None = None
     """Defaults to the folder `starter`, if there is one."""
+    include_secrets: Several[PathPattern] = ()
+    """Secret files that the agent gets all the same, such as a test's throwaway key. Written as in .gitignore."""
     deletes: Deletions = Deletions()
     """The starter's files that the reference or the hidden tests do away with."""
     setup: str | None = None

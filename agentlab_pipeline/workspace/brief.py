@@ -26,6 +26,8 @@ class Addition:
     remove: tuple[str, ...] = ()
     mcp_servers: dict[str, McpServer] = field(default_factory=dict)
     tools: tuple[str, ...] = ()
+    # The secret files that were left out of its folders.
+    withheld: tuple[str, ...] = ()
 
 
 def tools_of(additions: Sequence[Addition]) -> tuple[str, ...]:

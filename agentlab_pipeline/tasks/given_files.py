@@ -1,0 +1,65 @@
+"""The files of a folder or a commit that an agent may get: none that git ignores, and no secret that is not named."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.form import MistakeError
+from agentlab_pipeline.core.shipped import SHIPPED
+from agentlab_pipeline.tasks.ignored import every_file, not_ignored
+from agentlab_pipeline.tasks.secret_files import has_secret_name, is_secret_file
+from agentlab_pipeline.tasks.trees import MAX_BYTES, MAX_FILES, read_file
+
+
+@dataclass(frozen=True)
+class Given:
+    files: dict[str, File] = field(default_factory=dict)
+    # Secret files that are left out, whether or not git ignores them.
+    withheld: dict[str, File] = field(default_factory=dict)
+    ignored: list[str] = field(default_factory=list)
+
+
+def without_secrets(files: Mapping[str, File], named: Collection[str] = ()) -> Given:
+    allowed = GitIgnoreSpec.from_lines(named)
+    withheld = {
+        path: file
+        for path, file in files.items()
+        if is_secret_file(path, file.content) and not allowed.match_file(path)
+    }
+    return Given({path: file for path, file in files.items() if path not in withheld}, withheld)
+
+
+def given_from_folder(folder: Path, named: Collection[str] = ()) -> Given:
+    if not folder.is_dir():
+        raise MistakeError(f"{folder}: no such folder")
+    root = folder.resolve()
+    names = list(every_file(root))
+    # What Agent Lab ships is the same for everyone, whatever checkout it is installed in.
+    shipped = any(root.is_relative_to(SHIPPED / part) for part in ("task_fixtures", "grid_definitions"))
+    kept = names if shipped else not_ignored(root, names)
+    ignored = sorted(set(names).difference(kept))
+    # The operator's own `.env` is often a link to another folder.
+    kept = [name for name in kept if Path(name).name != ".env" or not (root / name).is_symlink()]
+    links = {name: _target(root, name) for name in kept if (root / name).is_symlink()}
+    if len(kept) > MAX_FILES or sum((root / name).stat().st_size for name in kept) > MAX_BYTES:
+        raise MistakeError(f"{folder} is too large: the limit is {MAX_FILES:,} files and {MAX_BYTES // 10**6} MB")
+    given = without_secrets({name: read_file(root / name) for name in kept}, named)
+    for name in filter(has_secret_name, ignored):
+        with suppress(MistakeError):
+            if is_secret_file(name, (file := read_file(root / name)).content):
+                given.withheld[name] = file
+    # A link becomes a copy, so it would hand over what it leads to.
+    left_out = {*ignored, *given.withheld}
+    files = {name: file for name, file in given.files.items() if links.get(name) not in left_out}
+    return Given(files, given.withheld, ignored)
+
+
+def _target(root: Path, name: str) -> str:
+    link = root / name
+    if not (link.is_file() and link.resolve().is_relative_to(root)):
+        raise MistakeError(f"{link} is a link, but not to a file inside {root}")
+    return link.resolve().relative_to(root).as_posix()
