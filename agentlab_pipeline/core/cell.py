@@ -53,7 +53,9 @@ class Brief(Record):
     mcp_servers: dict[str, McpServer] = {}
     # A shell command that runs in the sandbox before the agent starts.
     setup: str | None = None
-    # Names the shared read-only dependencies that are mounted into the sandbox.
+    # The digest of the read-only dependencies that are mounted into the sandbox.
+    environment_content: str | None = None
+    # Their folder's name, which stored cells may have in place of that digest: see `store/named_environments.py`.
     environment: str | None = None
     # The kit that makes the project, its condition, and the digest of what it gives in that condition.
     kit: str | None = None

@@ -6,13 +6,15 @@ from functools import cache
 from agentlab_pipeline.agents.providers.parameters import request_parameters
 from agentlab_pipeline.core.blobs import MemoryBlobs, put_tree
 from agentlab_pipeline.core.cell import Brief, Cell, Limits
-from agentlab_pipeline.core.errors import BadInputError
+from agentlab_pipeline.core.errors import BadInputError, SetupError
 from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.grid.axes import BUILT_IN_AXES, built_in_values
 from agentlab_pipeline.grid.exclusions import OWN_PROVIDER
 from agentlab_pipeline.grid.grid import Grid
 from agentlab_pipeline.grid.limits import SETTING_DEFAULTS, limits_of
+from agentlab_pipeline.grid.past import Past
 from agentlab_pipeline.kits.kit import CONDITION, WITHOUT, Kit
+from agentlab_pipeline.tasks.environment import environment_digest
 from agentlab_pipeline.tasks.material import Material
 from agentlab_pipeline.workspace.brief import Addition, servers_of, starting_files, tools_of
 from agentlab_pipeline.workspace.noise import CLEAN, noise_text, noise_tokens
@@ -44,9 +46,14 @@ class PlanBlobs(MemoryBlobs):
 
 
 class CellMaker:
-    def __init__(self, grid: Grid, material: Material, blobs: PlanBlobs) -> None:
-        self._grid, self._material, self._blobs = grid, material, blobs
+    def __init__(self, grid: Grid, material: Material, blobs: PlanBlobs, past: Past | None = None) -> None:
+        self._grid, self._material, self._blobs, self._past = grid, material, blobs, past
         self.task = material.task
+        try:
+            self._environment = environment_digest(self.task)
+        except SetupError:
+            # A grid can be planned before its environment is installed, but not registered.
+            self._environment = None
         self._source = material.task.source
         self._kit = Kit(self.task) if self.task.kit else None
         self._labelled = [
@@ -98,9 +105,12 @@ class CellMaker:
             noise=None if noise == CLEAN else self._noise(noise, noise_tokens(noise, model.context_window), language),
             mcp_servers=servers_of(own),
             setup=task.setup,
-            environment=task.environment,
+            environment_content=self._environment,
+            environment=None if self._environment else task.environment,
             kit=str(self._kit.version(condition)) if self._kit else None,
         )
+        if self._past and task.environment and self._environment:
+            brief = self._past.as_stored(brief, task.environment)
         self._blobs.hold(len(brief.prompt))
         labels = {axis: values[axis] for axis in self._labelled} | {"provider": provider}
         return Cell(id=brief.cell_id(), brief=brief, axes=labels, model=model, task_source=self._source)

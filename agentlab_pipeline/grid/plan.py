@@ -12,10 +12,10 @@ from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.grid.cells import CellMaker, PlanBlobs
 from agentlab_pipeline.grid.definition import Definition, definition_of
-from agentlab_pipeline.grid.designs.choose import Past as Past
 from agentlab_pipeline.grid.designs.choose import choose_rows
 from agentlab_pipeline.grid.exclusions import space_of
 from agentlab_pipeline.grid.grid import Grid
+from agentlab_pipeline.grid.past import Past
 from agentlab_pipeline.grid.space import Space
 from agentlab_pipeline.tasks.material import load_material
 
@@ -68,7 +68,7 @@ def plan_grid(path: Path, past: Past | None = None) -> Plan:
     cells: dict[str, Cell] = {}
     excluded: Counter[str] = Counter()
     for material, space in zip(materials, spaces, strict=True):
-        maker = CellMaker(grid, material, blobs)
+        maker = CellMaker(grid, material, blobs, past)
         with grid.file.at("design"):
             selection = choose_rows(grid, maker, space, past)
         excluded += selection.excluded
@@ -137,6 +137,12 @@ def _notes(grid: Grid, values: dict[str, list[str]], cells: Iterable[Cell]) -> l
     for axis, listed in grid.listed.items():
         if absent := [value for value in listed if value not in values[axis]]:
             notes.append(f"No cell has {axis}: {', '.join(absent)}.")
+    for axis, additions in grid.own.items():
+        if withheld := sorted({path for addition in additions.values() for path in addition.withheld}):
+            notes.append(
+                f"These secret files of the axis {axis} are withheld: {', '.join(withheld)}."
+                " To give one to the agent, list it under `files` by itself."
+            )
     return notes
 
 

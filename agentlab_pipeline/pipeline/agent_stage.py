@@ -5,6 +5,7 @@ from dataclasses import replace
 from agentlab_pipeline.core.errors import AttemptError, ProviderHaltedError, StoppedError
 from agentlab_pipeline.pipeline.attempt import run_attempt
 from agentlab_pipeline.pipeline.disk import lack_of_room
+from agentlab_pipeline.pipeline.environment_check import refuse_changed_environment
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.models.listing import note_listing_before_use
 from agentlab_pipeline.pipeline.order import Order, Payer, trials_ordered
@@ -54,6 +55,7 @@ def _run_trial(lab: Lab, trial: TrialKey, payers: list[Payer]) -> str | None:
         try:
             # Another operator may have finished it just before we were admitted.
             if not _is_finished(lab, trial):
+                refuse_changed_environment(lab, payer.cell)
                 note_listing_before_use(lab, payer.cell)
                 run_attempt(lab, payer, meter)
             return None

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from agentlab_pipeline.core.cell import Cell
+from agentlab_pipeline.core.cell import Brief, Cell
 from agentlab_pipeline.store.grids import Grids
 from agentlab_pipeline.store.home import Home
+from agentlab_pipeline.store.named_environments import NamedEnvironments
 from agentlab_pipeline.store.trials import Trials
 
 
@@ -13,6 +14,7 @@ class History:
         self._home = Home.from_environment()
         self._grids = Grids(self._home)
         self._trials = Trials(self._home, on_change=self._note_change)
+        self._environments = NamedEnvironments(self._home)
 
     def paid_cells(self) -> Iterator[Cell]:
         return (self._trials.cell(cell_id) for cell_id in self._trials.cell_ids() if self.finished_repeats(cell_id))
@@ -21,6 +23,16 @@ class History:
         if grid_name in self._grids.names():
             grid = self._grids.get(grid_name)
             yield from (grid.dress(self._trials.cell(cell_id)) for cell_id in grid.members)
+
+    def as_stored(self, brief: Brief, environment_name: str) -> Brief:
+        content = brief.environment_content
+        assert content is not None
+        for name in dict.fromkeys([environment_name, *self._environments.names_of(content)]):
+            named = brief.model_copy(update={"environment": name, "environment_content": None})
+            cell = self._trials.find_cell(named.cell_id())
+            if cell and self._environments.content_of(cell, seen=content) == content:
+                return named
+        return brief
 
     def finished_repeats(self, cell_id: str) -> set[int]:
         """Those of the cell's newest epoch that will not be paid for again."""

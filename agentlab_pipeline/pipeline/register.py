@@ -7,6 +7,7 @@ from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.scoring.registry import scorer_for
 from agentlab_pipeline.store.grids import RegisteredGrid, describe_members
 from agentlab_pipeline.store.ledger.accounts import SCHEDULE_ACCOUNT, grid_account
+from agentlab_pipeline.tasks.environment import environment_digest
 from agentlab_pipeline.tasks.task import load_task
 
 
@@ -58,5 +59,5 @@ def _refuse_what_cannot_run(grid: RegisteredGrid) -> None:
     for model in grid.models:
         is_paid(model)
     for task in map(load_task, grid.task_sources):
+        environment_digest(task)
         scorer_for(task, "functional").version(task)
-        _ = task.environment_folder

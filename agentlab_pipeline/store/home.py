@@ -26,6 +26,10 @@ class Home:
         return self.root / "trials"
 
     @property
+    def environments(self) -> Path:
+        return self.root / "environments"
+
+    @property
     def damaged(self) -> Path:
         return self.root / "damaged"
 

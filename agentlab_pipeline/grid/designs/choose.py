@@ -3,29 +3,17 @@
 import itertools
 from collections.abc import Iterable
 from functools import cache
-from typing import Protocol
 
 from agentlab_pipeline.core.cell import Cell
 from agentlab_pipeline.grid.cells import CellMaker
 from agentlab_pipeline.grid.designs.one_at_a_time import one_at_a_time
 from agentlab_pipeline.grid.designs.selection import Selection
 from agentlab_pipeline.grid.grid import Grid
+from agentlab_pipeline.grid.past import Past
 from agentlab_pipeline.grid.space import Row, Space
 
 # For a cell that another grid labelled otherwise.
 MOST_GUESSES = 16
-
-
-class Past(Protocol):
-    """What is stored already. Only an optimal design asks."""
-
-    def paid_cells(self) -> Iterable[Cell]:
-        """The cells of any grid that have a finished trial."""
-        ...
-
-    def registered_cells(self, grid_name: str) -> Iterable[Cell]:
-        """That grid's cells as it last registered them, with its own labels."""
-        ...
 
 
 def choose_rows(grid: Grid, maker: CellMaker, space: Space, past: Past | None) -> Selection:

@@ -1,0 +1,20 @@
+"""What planning asks of the cells that are stored already."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+from agentlab_pipeline.core.cell import Brief, Cell
+
+
+class Past(Protocol):
+    def paid_cells(self) -> Iterable[Cell]:
+        """The cells of any grid that have a finished trial."""
+        ...
+
+    def registered_cells(self, grid_name: str) -> Iterable[Cell]:
+        """That grid's cells as it last registered them, with its own labels."""
+        ...
+
+    def as_stored(self, brief: Brief, environment_name: str) -> Brief:
+        """The brief of a stored cell that is this one but for naming its environment, or else this one."""
+        ...
