@@ -1,0 +1,1 @@
+"""Reads a project's files: which tests they declare, what they import, and which are tests and which the product."""

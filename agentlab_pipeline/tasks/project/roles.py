@@ -1,0 +1,164 @@
+"""Tells a project's tests, and its runner's settings, from its product.
+
+A name only makes a file a suspect. What the product imports, and what the reference solution changes, is product.
+"""
+
+import posixpath
+import re
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.paths import folders_of
+from agentlab_pipeline.tasks.project.declarations import declarations
+from agentlab_pipeline.tasks.project.imports import Imports
+from agentlab_pipeline.tasks.project.syntax import family_of
+
+_HERE = Path(__file__).parent
+_RUNNER_SETTINGS, _BUILD_SETTINGS = (
+    GitIgnoreSpec.from_lines((_HERE / f"{kind}_settings.txt").read_text().splitlines()) for kind in ("runner", "build")
+)
+_CODE = re.compile(r".*\.(?:py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kt|scala|php|cs|c|cc|cpp|h|hpp|swift|exs?|sh)")
+# What runners look for unless they are told otherwise.
+_TEST_NAME = re.compile(r"(?:tests?(?:[-_].*)?|.*[-_.](?:test|spec|test-d)|.*[a-z](?:Tests?|Spec))\.\w+")
+_TEST_FOLDERS = {"test", "tests", "__tests__", "spec", "specs", "testing", "e2e"}
+# Only tests have these.
+_TEST_DATA = re.compile(r"(?:.*/)?(?:(?:__mocks__|__snapshots__|__fixtures__|testdata)/.*|.*\.snap|.*\.snapshot)")
+# The product may have these too.
+_DATA_FOLDER = re.compile(r"(?:.*/)?(fixtures?|test[-_]data|test[-_]fixtures|snapshots|golden)/.*")
+_HELPER = re.compile(r"test[-_.]?(?:util|help|support|setup)|helper|fixture|assertion", re.IGNORECASE)
+_USES_A_TEST_LIBRARY = re.compile(
+    rb"""["'](?:(?:node:)?assert(?:/strict)?|node:test|chai|vitest|@jest/globals|testing)["']|\bexpect\("""
+    rb"|^(?:import|from) (?:pytest|unittest)\b",
+    re.MULTILINE,
+)
+
+
+def is_code(path: str) -> bool:
+    return bool(_CODE.fullmatch(path))
+
+
+class Roles:
+    """`collected` are the files that the runner was seen to take, and `needed` those that the reference changes."""
+
+    def __init__(self, files: Mapping[str, File], collected: Collection[str] = (), needed: Collection[str] = ()):
+        self._files, self._collected, self._needed = files, set(collected), set(needed)
+
+    def is_test_code(self, path: str) -> bool:
+        """A test, or a helper or data of the tests'. The file need not exist yet."""
+        if not (path in self._collected or _could_be_test_code(path)):
+            return False
+        if path in self._needed:
+            return path in self.tests and self._declares_tests(path)
+        if path in self._product:
+            return self._is_helper(path) and self._in_test_folder(path)
+        return path in self.tests or self._supports_tests(path)
+
+    def is_setting(self, path: str) -> bool:
+        if path.endswith(".pyc"):
+            return True
+        if _RUNNER_SETTINGS.match_file(path):
+            return self._can_reach_tests(path)
+        is_vendored = path.startswith("vendor/") and "vendor/modules.txt" in self._files
+        return path not in self._needed and (
+            is_vendored or (_BUILD_SETTINGS.match_file(path) and self._can_reach_tests(path))
+        )
+
+    def is_imported_by_product(self, path: str) -> bool:
+        return path in self._product
+
+    @cached_property
+    def tests(self) -> set[str]:
+        """The files that a runner takes for tests."""
+        return {path for path in self._files if self._is_test(path)}
+
+    def _is_test(self, path: str) -> bool:
+        if path in self._collected:
+            return True
+        if not is_code(path) or _TEST_DATA.fullmatch(path):
+            return False
+        is_named = bool(_TEST_NAME.fullmatch(posixpath.basename(path)))
+        if family_of(path) == "go":
+            return path.endswith("_test.go")
+        if family_of(path) is None:
+            return is_named
+        if is_named and _USES_A_TEST_LIBRARY.search(self._files[path].content):
+            return True
+        return (is_named or not _TEST_FOLDERS.isdisjoint(path.split("/"))) and self._declares_tests(path)
+
+    def _declares_tests(self, path: str) -> bool:
+        return family_of(path) is None or bool(declarations(path, self._files[path].content))
+
+    def _supports_tests(self, path: str) -> bool:
+        if _TEST_DATA.fullmatch(path) or self._is_helper(path) or self._in_test_folder(path):
+            return True
+        data = _DATA_FOLDER.fullmatch(path)
+        return bool(data and not is_code(path) and self._only_tests_mention(data[1]))
+
+    def _is_helper(self, path: str) -> bool:
+        file = self._files.get(path)
+        return bool(file and is_code(path) and _HELPER.search(path) and _USES_A_TEST_LIBRARY.search(file.content))
+
+    def _in_test_folder(self, path: str) -> bool:
+        return not self._test_folders.isdisjoint(folders_of(path))
+
+    @cached_property
+    def _test_folders(self) -> set[str]:
+        """At the top, a name settles it. Further down, the folder must hold tests and nothing of the product's."""
+        with_tests = {folder for path in self.tests - self._product for folder in folders_of(path)}
+        with_product = {folder for path in self._product | self._needed | self._subjects for folder in folders_of(path)}
+        named = {folder for folder in with_tests if posixpath.basename(folder) in _TEST_FOLDERS}
+        packages = {posixpath.dirname(path) for path in self.tests if path.endswith(".go")}
+        return {"test", "tests"} | (named & {"spec", "__tests__"}) | (named - with_product - packages)
+
+    @cached_property
+    def _subjects(self) -> set[str]:
+        """The files that lie beside a test of their own name, as `a.js` does beside `a.test.js`."""
+        paired = {re.sub(r"\.(test|spec)(?=\.\w+$)", "", path) for path in self.tests}
+        return (paired & self._files.keys()) - self.tests
+
+    @cached_property
+    def _product(self) -> set[str]:
+        """The suspects that the product imports, itself or through others."""
+        suspects = {path for path in self._files if path in self._collected or _could_be_test_code(path)}
+        imports, found = Imports(suspects), set()
+        pending = [path for path in self._files if path in self._needed or path not in suspects]
+        pending = [path for path in pending if is_code(path) and not _is_any_setting(path)]
+        pending = [path for path in pending if not (path in suspects and path in self.tests)]
+        while pending:
+            path = pending.pop()
+            new = imports.of(path, self._files[path].content) - found
+            found |= new
+            pending += new
+        return found
+
+    def _only_tests_mention(self, word: str) -> bool:
+        mention = re.compile(rb"""["'`/]%b["'`/]""" % re.escape(word).encode())
+        users = {path for path, file in self._files.items() if is_code(path) and mention.search(file.content)}
+        return bool(users) and all(_could_be_test_code(path) or _is_any_setting(path) for path in users)
+
+    def _can_reach_tests(self, path: str) -> bool:
+        folder = re.sub(r"(?:^|/)(?:\.cargo|\.mvn|gradle|[^/]*-info)(?:/.*)?$", "", posixpath.dirname(path))
+        is_loaded_anyway = posixpath.basename(path).startswith(("sitecustomize", "usercustomize")) or "-info/" in path
+        return is_loaded_anyway or folder in self._above_tests or self._in_test_folder(path)
+
+    @cached_property
+    def _above_tests(self) -> set[str]:
+        return {"", *(folder for path in self.tests for folder in folders_of(path))}
+
+
+def _is_any_setting(path: str) -> bool:
+    return bool(_RUNNER_SETTINGS.match_file(path) or _BUILD_SETTINGS.match_file(path))
+
+
+def _could_be_test_code(path: str) -> bool:
+    *folders, name = path.split("/")
+    return bool(
+        not _TEST_FOLDERS.isdisjoint(folders)
+        or (is_code(path) and (_TEST_NAME.fullmatch(name) or _HELPER.search(path)))
+        or _TEST_DATA.fullmatch(path)
+        or _DATA_FOLDER.fullmatch(path)
+    )
