@@ -154,7 +154,8 @@ def real_time(options: argparse.Namespace) -> None:
 
 def public(options: argparse.Namespace) -> None:
     with options.labels.open(encoding="utf-8", newline="") as file:
-        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["set"] in options.set.split(",")]
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    rows = [row for row in rows if not options.set or row["set"] in options.set.split(",")]
 
     def play_row(row: dict[str, str]) -> Result:
         evidence = options.evidence and options.evidence / row["repo"] / row["entry"]
@@ -164,14 +165,17 @@ def public(options: argparse.Namespace) -> None:
         results = list(pool.map(play_row, rows))
     agreeing = {"yes": (Outcome.PASS,), "no": (Outcome.FAIL, Outcome.BLOCKED)}
     marks = []
+    misjudged = set()
     for row, result in zip(rows, results, strict=True):
         for criterion in (name for name in CRITERIA if row.get(name) in agreeing):
             marks.append((row[criterion], result.outcome(criterion) in agreeing[row[criterion]]))
             if not marks[-1][1]:
+                misjudged.add((row["repo"], row["entry"]))
                 complain(f"{row['repo']}/{row['entry']} is labelled {row[criterion]} for", criterion, result)
     report(f"agreement on {len(rows)} games", sum(agrees for _, agrees in marks), len(marks), "97%, and 95% if unseen")
     noes = [agrees for label, agrees in marks if label == "no"]
     report("`no` labels caught", sum(noes), len(noes), "95%")
+    report("games that agree on every label", len(rows) - len(misjudged), len(rows), "none set")
     print_times(results)
 
 
@@ -188,7 +192,7 @@ def main() -> None:
         if run is public:
             command.add_argument("folder", type=Path)
             command.add_argument("labels", type=Path)
-            command.add_argument("--set", default="core", help="one or more, parted by commas")
+            command.add_argument("--set", help="one or more, parted by commas; by default all")
             command.add_argument("--evidence", type=Path, help="a folder for each game's screenshots and recording")
     options = parser.parse_args()
     options.run(options)
