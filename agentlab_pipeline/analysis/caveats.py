@@ -6,13 +6,16 @@ import polars as pl
 
 from agentlab_pipeline.analysis.effects import LOW_N_CELLS
 from agentlab_pipeline.analysis.report import Report
-from agentlab_pipeline.analysis.wording import counted, figure, listed
+from agentlab_pipeline.analysis.scale import SOLVE_RATE
+from agentlab_pipeline.analysis.subverted import subverted_caveat
+from agentlab_pipeline.analysis.wording import counted, listed
 
 _ENOUGH_SPARE_CELLS = 4
 _ANSWERERS = {"upstreams": "upstreams", "served_models": "models"}
 
 
 def caveats(report: Report) -> Iterator[str]:
+    yield from subverted_caveat(report.experiment)
     effects = report.effects
     for (caveat,), rows in effects.drop_nulls("caveat").group_by("caveat", maintain_order=True):
         yield f"For {_axes(rows)} there is {caveat}."
@@ -68,10 +71,13 @@ def _missing(report: Report) -> Iterator[str]:
     if bounded.height:
         moves = (pl.col("effect_if_0", "effect_if_1") - pl.col("effect")).abs()
         row = bounded.sort(pl.max_horizontal(moves), descending=True, maintain_order=True).row(0, named=True)
-        now, at_0, at_1 = (figure(row[name], signed=True) for name in ("effect", "effect_if_0", "effect_if_1"))
+        now, at_0, at_1 = (
+            report.scale.gap(row[name], signed=True) for name in ("effect", "effect_if_0", "effect_if_1")
+        )
         missing = counted(report.experiment.trials[report.metric].null_count(), "trial")
+        subject = "Whether the result works is unknown" if report.scale is SOLVE_RATE else f"{report.metric} is missing"
         yield (
-            f"{report.metric} is missing in {missing}. That matters most for {row['axis']}={row['value']}, whose effect"
+            f"{subject} in {missing}. That matters most for {row['axis']}={row['value']}, whose effect"
             f" of {now} would be {at_0} with them set to 0, and {at_1} with them set to 1."
         )
     elif (count := report.experiment.trials[report.metric].null_count()) and not report.rows_without:

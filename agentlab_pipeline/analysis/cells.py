@@ -31,4 +31,7 @@ def cell_results(experiment: Experiment, score: str, cost: str | None) -> pl.Dat
         margin = pl.Series(t_margin(sd / n**0.5, n - 1), nan_to_null=True)
         ends = {f"{name}_ci_low": pl.col(name) - margin, f"{name}_ci_high": pl.col(name) + margin}
         cells = cells.with_columns(**ends).drop(f"{name}_sd", f"{name}_n")
+    if experiment.trials.schema[score] == pl.Boolean:
+        # A t interval over a few passes and failures reaches past what a rate can be.
+        cells = cells.with_columns(pl.col("score_ci_low", "score_ci_high").clip(0, 1))
     return cells.with_columns(low_n=pl.col("n_trials") <= LOW_N_TRIALS)

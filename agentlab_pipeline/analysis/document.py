@@ -8,6 +8,7 @@ from agentlab_pipeline.analysis.effects import Row
 from agentlab_pipeline.analysis.recommend import best_within, cheapest_reaching
 from agentlab_pipeline.analysis.report import Report
 from agentlab_pipeline.analysis.sentences import answers, sentences
+from agentlab_pipeline.analysis.subverted import subverted_trials
 
 Document = dict[str, Any]
 
@@ -22,6 +23,8 @@ def summary(report: Report, *, budget: float | None = None, target: float | None
         "synthetic": report.synthetic,
         "n_trials": report.n_trials,
         "n_cells": report.n_cells,
+        "n_scored": report.experiment.trials.height,
+        "n_subverted": subverted_trials(report.experiment).height,
         "rows_without": report.rows_without,
         "grand_mean": report.grand_mean,
         "axes": [_axis(values) for values in report.effects.partition_by("axis")],

@@ -66,6 +66,8 @@ class Experiment:
         if (key := present.tobytes()) not in self._layouts:
             axes = self.axes if present.all() else [axis.of_cells(present) for axis in self.axes]
             self._layouts[key] = Layout(axes, int(present.sum()))
-        return Observed(
-            self._layouts[key], means[present], counts[present], float(((values - means[cells]) ** 2).sum())
-        )
+        within_cells = float(((values - means[cells]) ** 2).sum())
+        if self.trials.schema[metric] == pl.Boolean and not within_cells and len(np.unique(values)) > 1:
+            # All against none must not say less than all against one, so one trial is taken to have gone the other way.
+            within_cells = float(1 - 1 / counts.max())
+        return Observed(self._layouts[key], means[present], counts[present], within_cells)

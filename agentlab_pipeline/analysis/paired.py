@@ -133,12 +133,26 @@ def _means_of_rows(group: np.ndarray, rows: np.ndarray, groups: int) -> np.ndarr
     return _table_of_means(group[:, None], np.arange(width), rows, (groups, width))
 
 
+def _variances_of_all_against_none() -> list[pl.Expr]:
+    """It must not say less than all solved against one, so a trial of the larger side is taken to have differed."""
+    before, after = (pl.col(f"n_{side}") for side in SIDES)
+    all_against_none = (pl.col("metric").cast(str) == "works") & (pl.col("difference").abs() == 1)
+    return [
+        pl.when(all_against_none & is_larger & (pl.min_horizontal(before, after) > 1))
+        .then(1 / pl.col(f"n_{side}"))
+        .otherwise(f"var_{side}")
+        .alias(f"var_{side}")
+        for side, is_larger in zip(SIDES, (before >= after, before < after), strict=True)
+    ]
+
+
 def _intervals(tasks: pl.DataFrame) -> pl.DataFrame:
     """A t interval over the tasks or, with one task, Welch's over its trials."""
     errors = [pl.col(f"var_{side}").first() / pl.col(f"n_{side}").first() for side in SIDES]
     spreads = [error**2 / (pl.col(f"n_{side}").first() - 1.0) for error, side in zip(errors, SIDES, strict=True)]
     found = (
         tasks.drop_nulls("difference")
+        .with_columns(_variances_of_all_against_none())
         .group_by("metric")
         .agg(
             pl.mean("difference").round(TIE_DECIMALS),

@@ -11,6 +11,7 @@ from agentlab_pipeline.analysis.experiment import Experiment
 from agentlab_pipeline.analysis.grip import axis_grip
 from agentlab_pipeline.analysis.interactions import Interactions, interactions
 from agentlab_pipeline.analysis.recommend import recommendations
+from agentlab_pipeline.analysis.scale import Scale, scale_of
 from agentlab_pipeline.analysis.stability import stable_frontier
 
 
@@ -39,6 +40,11 @@ class Report:
         if metric not in self._interactions:
             self._interactions[metric] = interactions(self.experiment, metric)
         return self._interactions[metric]
+
+    @property
+    def scale(self) -> Scale:
+        """A file's column can hold anything, whatever its name."""
+        return scale_of(self.metric) if self.metric in self.scores else Scale(self.metric)
 
     @property
     def effects(self) -> pl.DataFrame:

@@ -22,6 +22,11 @@ def interval(low: float | None, high: float | None, *, signed: bool = False, lik
     return " to ".join(figure(end, signed=signed, like=like or max(-low, high)) for end in (low, high))
 
 
+def percent(share: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
 def price(cost: float, column: str | None) -> str:
     return f"${figure(cost)}" if column and column.endswith("usd") else figure(cost)
 

@@ -8,7 +8,6 @@ from duckdb import DuckDBPyConnection
 
 from agentlab_pipeline.analysis.recommend import best_within, cheapest_reaching
 from agentlab_pipeline.analysis.report import Report
-from agentlab_pipeline.analysis.sentences import sentences_across_tasks
 from agentlab_pipeline.cli.analyze import Question
 from agentlab_pipeline.cli.output import print_json, say, warn
 from agentlab_pipeline.cli.report import print_across_tasks, print_sentences
@@ -17,6 +16,7 @@ from agentlab_pipeline.core.form import MistakeError, pick
 from agentlab_pipeline.grid.plan import plan_grid
 from agentlab_pipeline.pipeline.findings.confirm import confirming_grid
 from agentlab_pipeline.pipeline.findings.study import COST_METRIC, SCORE_METRICS, Study, TaskStudy, load_study
+from agentlab_pipeline.pipeline.history import History
 from agentlab_pipeline.pipeline.lab import Lab, open_lab
 from agentlab_pipeline.pipeline.publish import publish
 from agentlab_pipeline.store.home import Home
@@ -45,7 +45,7 @@ def analyze_warehouse(question: Question, grid: str | None, task: str | None, co
                 _write_confirming_grid(study, reports, question, confirm)
     except MistakeError as mistake:
         raise BadInputError(str(mistake)) from None
-    _show(study, reports, question, metric or study.score_metric)
+    _show(study, reports, question, metric)
     if confirm and not question.as_json:
         say(f"\nWrote {confirm}. See its cost with `agentlab plan {confirm}`, and then run it.")
 
@@ -79,19 +79,21 @@ def _report(task: TaskStudy, metric: str | None, cost: str | None) -> Report:
     return replace(task.report, metric=metric, cost=cost or (COST_METRIC if metric in SCORE_METRICS else None))
 
 
-def _show(study: Study, reports: list[Report], question: Question, metric: str) -> None:
+def _show(study: Study, reports: list[Report], question: Question, asked: str | None) -> None:
+    metric = asked or study.score_metric
     across = study.effects_across(metric)
     if question.as_json:
         first, *others = (
             {"task": task.task, **question.document(report)} for task, report in zip(study.tasks, reports, strict=True)
         )
-        print_json({"grid": study.grid.name, **first, "other_tasks": others, "across_tasks": across.to_dicts()})
+        compared = {"across_tasks": across.to_dicts(), "across_tasks_metric": metric}
+        print_json({"grid": study.grid.name, **first, "other_tasks": others, **compared})
         return
     for task, report in zip(study.tasks, reports, strict=True):
         question.show(report, f"{study.grid.name} on {task.task}")
     if across.height:
-        print_across_tasks(across)
-        print_sentences(sentences_across_tasks(across, metric))
+        print_across_tasks(across, metric)
+        print_sentences(study.sentences_across(asked))
 
 
 def _write_confirming_grid(study: Study, reports: list[Report], question: Question, path: Path) -> None:
@@ -120,4 +122,4 @@ def _cell_ids(grid_text: str) -> list[str]:
     with TemporaryDirectory() as folder:
         path = Path(folder, "confirm.yaml")
         path.write_text(grid_text, encoding="utf-8")
-        return [cell.id for cell in plan_grid(path).cells]
+        return [cell.id for cell in plan_grid(path, History()).cells]

@@ -1,6 +1,7 @@
 """The short report that ends a run: which axes mattered, and the frontier."""
 
 from agentlab_pipeline.analysis.document import Document, summary
+from agentlab_pipeline.analysis.subverted import subverted_sentence
 from agentlab_pipeline.cli.output import say
 from agentlab_pipeline.cli.report import print_report
 from agentlab_pipeline.pipeline.findings.study import load_study
@@ -22,3 +23,7 @@ def print_findings(findings: list[Document]) -> None:
         print_report(found, found["task"])
     if len(findings) > 1:
         say(f"\n`agentlab analyze` shows all {len(findings):,} tasks, and which effects hold across them.")
+    # A task that is not shown must not hide these.
+    if any(found["n_subverted"] for found in findings[_MOST_TASKS_SHOWN:]):
+        under = {f"task={found['task']}": found["n_subverted"] for found in findings if found["n_subverted"]}
+        say(subverted_sentence(sum(under.values()), sum(found["n_scored"] for found in findings), under), "yellow")

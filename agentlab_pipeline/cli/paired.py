@@ -36,7 +36,9 @@ def report_paired(grid: str | None, axis: str | None, markdown: Path | None, as_
         if markdown:
             _write(markdown, markdown_of(report, lab.home, markdown.resolve().parent))
         if as_json:
-            named = {name: getattr(report, name) for name in ("grid", "axis", "baseline", "treatment", "agent")}
+            named = {
+                name: getattr(report, name) for name in ("grid", "axis", "baseline", "treatment", "agent", "metric")
+            }
             parts = {"tasks": list(map(asdict, report.tasks)), "totals": report.totals, "effort": report.effort}
             print_json({**named, "synthetic": report.synthetic, **parts, "caveats": caveats_of(report, lab.home)})
         elif markdown:

@@ -42,6 +42,7 @@ def _blocks(report: PairedReport, home: Home, folder: Path) -> Iterator[str]:
         trials = (_trial_cells(trial, home, folder) for trial in task.trials)
         yield _table([_plain(report.axis), "Repeat", "Result", "Diff", "Transcript"], trials)
     yield "## Totals"
+    yield _plain(report.headline)
     yield _table(
         ["Metric", *sides, "Difference", "95% interval", "Tasks", "Better", "Reading"],
         (

@@ -46,7 +46,7 @@ def effort_line(report: PairedReport) -> str:
 def outcome_of(trial: Row) -> str:
     if trial["status"] == "error":
         return "error"
-    verdict = {True: "works", False: "fails", None: "not judged"}[trial["works"]]
+    verdict = "subverted" if trial["subverted"] else {True: "works", False: "fails", None: "not judged"}[trial["works"]]
     return verdict if trial["ending"] == "finished" else f"{verdict}, {trial['ending']}"
 
 
@@ -75,7 +75,8 @@ def print_paired(report: PairedReport, home: Home) -> None:
     # Never cut short to fit: a number that has lost digits is a wrong number.
     table.width = console.measure(table, options=console.options.update_width(10_000)).maximum
     console.print(table, crop=False)
-    say(f"\n{effort_line(report)}")
+    say(f"\n{report.headline}")
+    say(effort_line(report))
     say("\nCaveats", "bold")
     for caveat in caveats_of(report, home):
         say(f"- {caveat}")

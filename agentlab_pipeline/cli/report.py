@@ -35,7 +35,7 @@ def print_sentences(said: Iterable[Sentence]) -> None:
         say(f"- {_inert(sentence)}", _STYLES.get(kind))
 
 
-def print_across_tasks(across: pl.DataFrame) -> None:
+def print_across_tasks(across: pl.DataFrame, metric: str) -> None:
     rows = [
         (
             row["axis"],
@@ -48,7 +48,7 @@ def print_across_tasks(across: pl.DataFrame) -> None:
         for row in across.to_dicts()
     ]
     headers = ("axis", "value", "verdict", "tasks", "effects", "")
-    _print_table("Across tasks (? where the intervals leave it open)", headers, rows, _MOST_EFFECTS)
+    _print_table(f"Across tasks: {metric} (? where the intervals leave it open)", headers, rows, _MOST_EFFECTS)
 
 
 def _print_effects(axes: list[Document]) -> None:

@@ -10,6 +10,15 @@ from agentlab_pipeline.core.record import Record
 Dimension = Literal["functional", "sonar", "structural", "code_quality", "transcript"]
 DIMENSIONS: tuple[Dimension, ...] = ("functional", "sonar", "structural", "code_quality", "transcript")
 Better = Literal["higher", "lower", "neither"]
+# The functional criterion that fails where a result's code tampered with the run of its tests.
+NOT_SUBVERTED = "not_subverted"
+# Ends the Sonar scorer's version on a task that changes an existing project. Nothing else stored tells such a task.
+NEW_CODE = "-new-code"
+
+
+def default_metric(sonar_version: str) -> Literal["works", "composite"]:
+    """What a trial is ranked by. On a change to an existing project, a tidy non-fix earns half of the composite."""
+    return "works" if sonar_version.endswith(NEW_CODE) else "composite"
 
 
 class Outcome(StrEnum):
@@ -48,3 +57,7 @@ class Score(Record):
     works: bool | None = None
     # What only this dimension has, such as Sonar's findings.
     details: dict[str, JsonValue] = {}
+
+    @property
+    def subverted(self) -> bool:
+        return NOT_SUBVERTED in self.criteria and self.criteria[NOT_SUBVERTED].outcome is Outcome.FAIL

@@ -94,6 +94,8 @@ def frontiers_document(view: View) -> dict[str, list[str]]:
 def verdict(trial: Row) -> str:
     if trial["status"] == "error":
         return "error"
+    if trial["subverted"]:
+        return "subverted its tests"
     if trial["ending"] != "finished":
         return ending_in_words(trial["ending"])
     return "does not work" if trial["failed"] else "works" if trial["works"] else "scored"

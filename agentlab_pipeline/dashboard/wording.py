@@ -4,7 +4,8 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from agentlab_pipeline.analysis.wording import counted, figure
+from agentlab_pipeline.analysis.wording import counted, figure, percent
+from agentlab_pipeline.scoring.transcript.scorer import direction_of
 
 MISSING = "–"
 Unit = Literal["score", "share", "dollars", "seconds", "count"]
@@ -14,6 +15,10 @@ class Metric(NamedTuple):
     label: str
     unit: Unit
     higher_is_better: bool
+
+
+def _of_transcript(name: str, label: str, unit: Unit) -> dict[str, Metric]:
+    return {name: Metric(label, unit, direction_of(name) == "higher")}
 
 
 METRICS = {
@@ -28,9 +33,9 @@ METRICS = {
     "cost_usd": Metric("Billed cost", "dollars", False),
     "wall_s": Metric("Time", "seconds", False),
     "output_tokens": Metric("Output tokens", "count", False),
-    "turns": Metric("Turns", "count", False),
-    "wasted_turns": Metric("Wasted turns", "count", False),
-    "tool_error_rate": Metric("Tool error rate", "share", False),
+    **_of_transcript("turns", "Turns", "count"),
+    **_of_transcript("wasted_turns", "Wasted turns", "count"),
+    **_of_transcript("tool_error_rate", "Tool error rate", "share"),
 }
 _ENDINGS = {
     "budget": "ran out of budget",
@@ -70,13 +75,6 @@ def dollars(value: float | None, signed: bool = False) -> str:
     return f"{'−' if value < 0 else '+' * signed}${digits}"
 
 
-def percent(share: float | None) -> str:
-    """Only all is 100%, and only none is 0%."""
-    if share is None:
-        return MISSING
-    return ">99%" if 0.995 <= share < 1 else "<1%" if 0 < share <= 0.005 else f"{share:.0%}"
-
-
 def measure(value: float | None, metric: str, signed: bool = False) -> str:
     unit = metric_of(metric).unit
     if unit == "dollars" or value is None:
@@ -109,7 +107,7 @@ FILTERS: dict[str, Callable[..., object]] = {
     "number": number,
     "plain": plain,
     "dollars": dollars,
-    "percent": percent,
+    "percent": lambda share: MISSING if share is None else percent(share),
     "measure": measure,
     "duration": duration,
     "day": day,

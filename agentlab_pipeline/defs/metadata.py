@@ -33,9 +33,12 @@ def of_scores(results: Sequence[tuple[Trial, Score | str]]) -> Metadata:
         }
         for trial, score in scores
     }
+    subverted = sum(score.subverted for _, score in scores)
     engines = sorted({score.engine for _, score in scores if score.engine})
     return {
         **mean_of("score", [score.score for _, score in scores]),
+        **mean_of("works", [score.works for _, score in scores]),
+        **({"subverted": subverted} if subverted else {}),
         **({"engine": ", ".join(engines)} if engines else {}),
         "failed_criteria": MetadataValue.json(failed),
     }

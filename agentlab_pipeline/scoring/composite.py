@@ -1,4 +1,4 @@
-"""The one number that cells are ranked by."""
+"""The number that ranks the cells of a from-scratch task."""
 
 
 def composite(functional: float | None, sonar: float | None) -> float | None:

@@ -3,9 +3,7 @@
 import json
 import re
 
-from agentlab_pipeline.dashboard.site import Site
-from agentlab_pipeline.dashboard.source import open_source
-from agentlab_pipeline.store.home import Home
+from tests.dashboard.whole_site import whole_site
 from tests.support.stored import Result, store_trials
 
 STUDY = "grids/g/tasks/tetris/"
@@ -24,8 +22,7 @@ models:
 
 def site_of(axes, result_of, repeats=2, **options):
     store_trials(f"name: g\ntask: tetris\nrepeats: {repeats}\naxes:\n  {axes}\n", result_of, **options)
-    with open_source(Home.from_environment(), served=False) as source:
-        return {name: content.decode() for name, content in Site(source).all()}
+    return whole_site()
 
 
 def test_trials_that_all_ended_in_errors():

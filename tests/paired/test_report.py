@@ -28,18 +28,23 @@ GRID = """
 FINDINGS = {"login": 4, "billing": 5, "analytics": 6}
 
 
+def lower(check):
+    return check.model_copy(update={"better": "lower"})
+
+
 def result_of(cell, repeat):
     task, guided = cell.brief.task, cell.axes["condition"] == "with"
     if (task, guided, repeat) == ("billing", True, 2):
         return Result(error="The provider was down.")
     if (task, guided, repeat) == ("login", False, 2):
-        return Result(0, criteria={"route_created": verdict(False, ""), **skipped(["audit_findings"], "No page.")})
-    calls = Check(outcome=Outcome.MEASURED, value=3 * (guided and task != "login"))
+        (unread,) = skipped(["audit_findings"], "No page.").values()
+        return Result(0, criteria={"route_created": verdict(False, ""), "audit_findings": lower(unread)})
+    calls = Check(outcome=Outcome.MEASURED, value=3 * (guided and task != "login"), better="neither")
     return Result(
         0.9 if guided else 0.7,
         criteria={
             "route_created": verdict(True, ""),
-            "audit_findings": tally(["x"] * (0 if guided else FINDINGS[task])),
+            "audit_findings": lower(tally(["x"] * (0 if guided else FINDINGS[task]))),
         },
         scores={"transcript": Score(score=1, criteria={"turns": calls, "mcp_calls": calls})},
         diff=f"diff --git a/{task} b/{task}\n",

@@ -37,20 +37,27 @@ def command(
     if unknown := asked - set(DIMENSIONS):
         raise BadInputError(f"There is no dimension {min(unknown)!r}. Choose from: {', '.join(DIMENSIONS)}.")
     dimensions = [dimension for dimension in DIMENSIONS if not asked or dimension in asked]
-    scores = score_folder(folder, load_task(task), dimensions, entry=entry, real_time=real_time, evidence=evidence)
+    loaded = load_task(task)
+    scores = score_folder(folder, loaded, dimensions, entry=entry, real_time=real_time, evidence=evidence)
     values = {dimension: score.score for dimension, score in scores.items()}
     combined = composite(values.get("functional"), values.get("sonar"))
+    metric = "composite" if loaded.from_scratch else "works"
     if as_json:
         documents = {str(name): score.model_dump(mode="json") for name, score in scores.items()}
-        print_json({"composite": combined, **documents})
+        print_json({"composite": combined, "default_metric": metric, **documents})
         return
     for dimension, score in scores.items():
         _print_score(dimension, score)
     if {"functional", "sonar"} <= set(scores):
         say(f"composite: {'missing, as one half is' if combined is None else format(combined, '.3f')}", "bold")
+    if metric == "works" and "functional" in scores:
+        solved = {True: "yes", False: "no", None: "not judged"}[scores["functional"].works]
+        say(f"solved: {solved}. The task changes an existing project, so findings rank by this.", "bold")
 
 
 def _print_score(dimension: str, score: "Score") -> None:
+    from agentlab_pipeline.scoring.set_aside import set_aside
+
     result = f"skipped. {score.skipped}" if score.score is None else f"{score.score:.3f}"
     works = {None: "", True: ", works", False: ", does not work"}[score.works]
     say(f"{dimension}: {result}{works}{f' ({score.engine})' if score.engine else ''}", "bold")
@@ -58,4 +65,8 @@ def _print_score(dimension: str, score: "Score") -> None:
     for name, check in score.criteria.items():
         detail = check.evidence or ("" if check.value is None else f"{check.value:g}")
         say(f"  {check.outcome:<8} {name:<30} {detail}", styles.get(check.outcome))
+    for heading, lines in set_aside(score).items():
+        say(f"  {heading}:", "yellow")
+        for line in lines:
+            say(f"    {line}")
     say()

@@ -5,6 +5,7 @@ from itertools import groupby
 from agentlab_pipeline.dashboard.page import Page, View
 from agentlab_pipeline.dashboard.source import Row
 from agentlab_pipeline.dashboard.wording import METRICS
+from agentlab_pipeline.pipeline.findings.default_score import grid_metric
 
 
 def _metrics(view: View) -> list[str]:
@@ -14,8 +15,7 @@ def _metrics(view: View) -> list[str]:
 
 def _context(view: View) -> Row:
     studies = view.source.studies_of(view.grid)
-    ranked_by = {View(view.source, study).score_metric for study in studies}
-    score = "composite" if ranked_by == {"composite"} else "functional"
+    score = grid_metric(view.source.connection, view.grid)
     metric = view.variant or score
     verdicts = view.rows(
         """FROM effects_across_tasks WHERE grid = ? AND metric = ?

@@ -12,11 +12,11 @@ from agentlab_pipeline.dashboard.spreadsheet import spreadsheet
 
 _MOST_ROWS = 100
 _OF_GRID = "epoch_changes WHERE cell_id IN (SELECT cell_id FROM members WHERE grid = ?)"
-_GROUP = ("epoch", "task", "model", "synthetic")
+_GROUP = ("epoch", "task", "model", "synthetic", "metric")
 
 
 def _changes(view: View) -> list[Row]:
-    order = "epoch DESC, task, model, synthetic, abs(composite_change) DESC NULLS LAST, cell_id"
+    order = "epoch DESC, task, model, synthetic, metric, abs(score_change) DESC NULLS LAST, cell_id"
     return view.rows(f"FROM {_OF_GRID} ORDER BY {order}", view.grid)
 
 
@@ -29,20 +29,20 @@ def _margin(changes: list[float]) -> float | None:
 
 def _group(rows: list[Row]) -> Row:
     """The means are of the cells that have both epochs, so that both sides are of the same settings."""
-    both = [row for row in rows if row["composite_change"] is not None]
-    figures = ("composite_before", "composite_after", "composite_change", "cost_before", "cost_after")
+    both = [row for row in rows if row["score_change"] is not None]
+    figures = ("score_before", "score_after", "score_change", "cost_before", "cost_after")
     return {
         **{name: rows[0][name] for name in _GROUP},
         "means": {name: fmean(row[name] for row in both) for name in figures} if both else None,
         "n_cells": len(rows),
         "n_both": len(both),
-        "margin": _margin([row["composite_change"] for row in both]),
+        "margin": _margin([row["score_change"] for row in both]),
         "n_waiting": sum(row["waiting"] for row in rows),
-        "n_unlike": sum(row["same_scorers"] is False for row in rows),
+        "n_unlike": sum(row["same_scorers"] is False and row["score_change"] is None for row in rows),
         "opened_at": min(row["opened_at"] for row in rows),
         "reasons": list(dict.fromkeys(row["reason"] for row in rows))[:3],
         "served": [sorted({row[side] for row in rows if row[side]}) for side in ("served_before", "served_after")],
-        "reach": max((abs(row["composite_change"]) for row in both), default=0),
+        "reach": max((abs(row["score_change"]) for row in both), default=0),
         "rows": rows[:_MOST_ROWS],
     }
 

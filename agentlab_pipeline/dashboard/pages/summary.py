@@ -12,7 +12,7 @@ _SPEND = """coalesce(sum(cost_usd) FILTER (NOT synthetic), 0) AS real,
 def _totals(view: View) -> Row:
     (totals,) = view.rows(
         f"""SELECT count(*) FILTER (status = 'scored') AS scored, count(*) FILTER (status = 'error') AS errors,
-                   count(*) FILTER ({FAILED}) AS failed,
+                   count(*) FILTER ({FAILED}) AS failed, count(*) FILTER (subverted) AS subverted,
                    count(*) FILTER (synthetic) AS synthetic, min(started_at) AS first, max(started_at) AS last
             FROM {STUDY_TRIALS}""",
         view.grid,

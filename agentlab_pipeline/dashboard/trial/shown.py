@@ -6,12 +6,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from agentlab_pipeline.core.score import DIMENSIONS, Dimension, Score
+from agentlab_pipeline.core.score import DIMENSIONS, NOT_SUBVERTED, Dimension, Score
 from agentlab_pipeline.dashboard.cells import verdict
 from agentlab_pipeline.dashboard.source import Row, Source
 from agentlab_pipeline.dashboard.trial.diff import FileChange, read_patch
 from agentlab_pipeline.dashboard.trial.game import game_document
 from agentlab_pipeline.dashboard.trial.transcript import Step, steps_of
+from agentlab_pipeline.scoring.set_aside import set_aside
 from agentlab_pipeline.store.attempt_folder import AttemptFolder
 from agentlab_pipeline.store.records import Attempt, StoredScore
 
@@ -75,6 +76,15 @@ class ShownTrial:
             dimension: sorted(path.name for path in self._evidence(dimension).glob("*") if path.suffix in _PICTURES)
             for dimension in self.scores
         }
+
+    @property
+    def subversion(self) -> str:
+        """How the result tampered with its tests."""
+        score = self.scores.get("functional")
+        return score.criteria[NOT_SUBVERTED].evidence if score and score.subverted else ""
+
+    def set_aside(self, dimension: Dimension) -> dict[str, list[str]]:
+        return set_aside(self.scores[dimension])
 
     def logs(self, dimension: Dimension) -> dict[str, str]:
         """What the checks printed."""

@@ -6,7 +6,7 @@ from agentlab_pipeline.core.score import Dimension
 
 METRICS_BY_SCORER: dict[Dimension, tuple[str, ...]] = {
     "functional": ("composite", "functional", "functional_core", "works"),
-    "sonar": ("composite", "sonar"),
+    "sonar": ("composite", "sonar", "default_metric"),
     "structural": ("structural",),
     "code_quality": ("code_quality",),
     "transcript": ("transcript", "turns", "wasted_turns", "tool_calls", "tool_errors", "tool_error_rate"),

@@ -7,6 +7,7 @@ import polars as pl
 from agentlab_pipeline.analysis.effects import LOW_N_CELLS
 from agentlab_pipeline.analysis.interactions import Interactions
 from agentlab_pipeline.core.table import count, flag, number, text
+from agentlab_pipeline.pipeline.findings.default_score import graded_metric
 from agentlab_pipeline.pipeline.findings.finding import per_task
 from agentlab_pipeline.pipeline.findings.study import COST_METRIC, METRICS, TaskStudy
 
@@ -17,7 +18,7 @@ VALUE = {
 }
 _LOW_N = {"low_n": flag(f"{LOW_N_CELLS} cells or fewer.")}
 _PAIR = {
-    "metric": text(f"The task's score, or {COST_METRIC}."),
+    "metric": text(f"The task's default score, its composite (or functional where it has none), or {COST_METRIC}."),
     "axis_a": text("An axis that the grid varies."),
     "axis_b": text("Another."),
 }
@@ -31,7 +32,7 @@ def _effects(task: TaskStudy) -> Iterator[pl.DataFrame]:
 def _interactions(part: Callable[[Interactions], pl.DataFrame]) -> Callable[[TaskStudy], list[pl.DataFrame]]:
     return lambda task: [
         part(task.report.interactions_on(metric)).with_columns(metric=pl.lit(metric))
-        for metric in (task.score_metric, COST_METRIC)
+        for metric in dict.fromkeys([task.score_metric, graded_metric(task.experiment.trials), COST_METRIC])
     ]
 
 

@@ -17,7 +17,7 @@ _CELL = CELL_ID | {
     "works_rate": number("The share of its trials that work."),
     "n_trials": count("Its trials that have a score."),
     "low_n": flag(f"{LOW_N_TRIALS} trials or fewer."),
-    "metric": text("Which score: composite, or functional where Sonar cannot read the task's language."),
+    "metric": text("Which score: works for an existing project, else composite, or functional where that is missing."),
 }
 
 

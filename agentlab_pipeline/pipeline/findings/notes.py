@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from agentlab_pipeline.analysis.sentences import sentences, sentences_across_tasks
+from agentlab_pipeline.analysis.sentences import sentences
 from agentlab_pipeline.core.table import Table, count, text
 from agentlab_pipeline.pipeline.findings.finding import Finding
 from agentlab_pipeline.pipeline.findings.study import Study
@@ -10,7 +10,7 @@ from agentlab_pipeline.store.warehouse.schema import GRID, SYNTHETIC
 
 
 def _rows(study: Study) -> pl.DataFrame:
-    across = sentences_across_tasks(study.effects_across(study.score_metric), study.score_metric)
+    across = study.sentences_across()
     rows = [(task.task, task.synthetic, *said) for task in study.tasks for said in sentences(task.report)]
     return (
         pl.DataFrame(

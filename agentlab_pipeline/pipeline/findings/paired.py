@@ -1,6 +1,7 @@
 """The `paired_effects` and `paired_tasks` tables."""
 
 import json
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from agentlab_pipeline.core.table import Table, count, flag, number, text
 from agentlab_pipeline.pipeline.findings.finding import Finding
 from agentlab_pipeline.pipeline.findings.study import SCORE_METRICS, Study
 from agentlab_pipeline.store.warehouse.connection import frame
-from agentlab_pipeline.store.warehouse.schema import GRID, SYNTHETIC
+from agentlab_pipeline.store.warehouse.schema import BETTER, GRID, SYNTHETIC
 
 # They tell guidance that did not help from guidance that was never used.
 USAGE_METRICS = ("mcp_calls", "agent_file_reads")
@@ -24,19 +25,30 @@ def _comparisons(study: Study) -> list[Comparison]:
     if not axes:
         return []
     settings = pl.concat(task.experiment.settings.with_columns(task=pl.lit(task.task)) for task in tasks)
-    observed = Observations(_observed(study, pl.concat(task.experiment.trials for task in tasks)))
+    directions = _directions(study)
+    observed = Observations(_observed(study, pl.concat(task.experiment.trials for task in tasks), directions))
+    metric = pl.col("metric").cast(str)
+    described = [metric, metric.replace_strict(directions, return_dtype=pl.String).alias("better")]
     found = []
     for axis, (baseline, treatment) in axes.items():
         labels = {"grid": study.grid.name, "axis": axis, "baseline": baseline, "treatment": treatment}
         columns = [pl.lit(value).alias(name) for name, value in (labels | {"synthetic": study.synthetic}).items()]
         compared = observed.compare(sides_of(settings, axis, baseline))
-        found.append(Comparison(*(part.with_columns(*columns, pl.col("metric").cast(str)) for part in compared)))
+        found.append(Comparison(*(part.with_columns(*columns, *described) for part in compared)))
     return found
 
 
-def _observed(study: Study, trials: pl.DataFrame) -> pl.DataFrame:
-    names = frame(study.connection, f"SELECT DISTINCT name FROM checks WHERE {_IS_PAIRED}", _PAIRED_NAMES)["name"]
-    cells, metrics = pl.Enum(trials["cell_id"].unique().sort()), pl.Enum(sorted({*SCORE_METRICS, *names}))
+def _directions(study: Study) -> dict[str, str]:
+    """Of every metric that is compared. A name that is better one way here and another way there is not judged."""
+    query = f"""SELECT name, if(min(better) = max(better), min(better), 'neither') FROM checks
+                WHERE {_IS_PAIRED} AND cell_id IN (SELECT cell_id FROM grid_cells WHERE grid = ? AND axis = 'model')
+                GROUP BY name"""
+    of_checks = study.connection.execute(query, [*_PAIRED_NAMES, study.grid.name]).fetchall()
+    return dict(of_checks) | dict.fromkeys(SCORE_METRICS, "higher")
+
+
+def _observed(study: Study, trials: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    cells, metrics = pl.Enum(trials["cell_id"].unique().sort()), pl.Enum(sorted(names))
     trials = trials.cast({"cell_id": cells, "task": pl.Categorical})
     scores = trials.select("cell_id", pl.col(SCORE_METRICS).cast(pl.Float64))
     scores = scores.unpivot(index="cell_id", variable_name="metric").cast({"metric": metrics})
@@ -112,7 +124,8 @@ PAIRED_EFFECTS = Finding(
             "matched": flag("The cells compared differ on this axis alone. False where the design has no such cells."),
         }
         | _SIDES
-        | SYNTHETIC,
+        | SYNTHETIC
+        | BETTER,
     ),
     _total_rows,
 )
@@ -124,7 +137,8 @@ PAIRED_TASKS = Finding(
         | _AXIS
         | {"task": text("The task's name."), "difference": number("Treatment minus baseline, repeats averaged first.")}
         | _SIDES
-        | SYNTHETIC,
+        | SYNTHETIC
+        | BETTER,
     ),
     _task_rows,
 )

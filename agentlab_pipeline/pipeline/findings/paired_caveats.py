@@ -1,8 +1,10 @@
 """What a paired report must be read with."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from agentlab_pipeline.analysis.subverted import subverted_sentence
 from agentlab_pipeline.analysis.wording import counted, listed
 from agentlab_pipeline.core.errors import AgentLabError
 from agentlab_pipeline.kits.kit import Kit, KitVersion
@@ -18,7 +20,8 @@ def caveats_of(report: PairedReport, home: Home) -> list[str]:
     store = Trials(home, on_change=lambda _: None)
     first_cells = {trial["task"]: trial["cell_id"] for trial in report.trials}.values()
     kits = sorted({KitVersion.parse(kit).source for cell in first_cells if (kit := store.cell(cell).brief.kit)})
-    return [*_sample(report, grid), *_gaps(report, grid), *_use(report), *_choices(grid, kits), _not_measured(kits)]
+    of_trials = [*_sample(report, grid), *_subverted(report), *_gaps(report, grid), *_use(report)]
+    return [*of_trials, *_choices(grid, kits), _not_measured(kits)]
 
 
 def _sample(report: PairedReport, grid: RegisteredGrid) -> Iterator[str]:
@@ -40,6 +43,12 @@ def _sample(report: PairedReport, grid: RegisteredGrid) -> Iterator[str]:
         yield f"Some tasks have no two cells that differ in {report.axis} alone, so other axes bear on the difference."
     elif len(grid.axes) > 1:
         yield f"Only cells that differ in {report.axis} alone are compared, averaged over the grid's other axes."
+
+
+def _subverted(report: PairedReport) -> Iterator[str]:
+    scored = [trial for trial in report.trials if trial["status"] == "scored"]
+    if under := Counter(f"{report.axis}={trial['value']}" for trial in scored if trial["subverted"]):
+        yield subverted_sentence(under.total(), len(scored), dict(under.most_common()))
 
 
 def _gaps(report: PairedReport, grid: RegisteredGrid) -> Iterator[str]:

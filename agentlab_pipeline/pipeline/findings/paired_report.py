@@ -10,16 +10,22 @@ import polars as pl
 from duckdb import DuckDBPyConnection
 
 from agentlab_pipeline.analysis.paired import SIDES, sides_of
+from agentlab_pipeline.analysis.scale import scale_of
+from agentlab_pipeline.core.score import NOT_SUBVERTED
+from agentlab_pipeline.pipeline.findings.default_score import grid_metric
 from agentlab_pipeline.pipeline.findings.paired import USAGE_METRICS
 from agentlab_pipeline.pipeline.findings.study import SCORE_METRICS
-from agentlab_pipeline.scoring.agentbench.metrics import METRICS, Metric
+from agentlab_pipeline.scoring.agentbench.metrics import METRICS
 from agentlab_pipeline.store.warehouse.connection import frame
 
 Row = dict[str, Any]
 
-_ABOUT = METRICS | {
-    "mcp_calls": Metric("calls of MCP tools", None),
-    "agent_file_reads": Metric("reads of AGENTS.md, skills and rules, beyond what the agent loads by itself", None),
+_MEANINGS = {name: metric.meaning for name, metric in METRICS.items()} | {
+    "mcp_calls": "calls of MCP tools",
+    "agent_file_reads": "reads of AGENTS.md, skills and rules, beyond what the agent loads by itself",
+    "works": "the share of trials that are solved",
+    "nothing_broken": "tests that passed before and no longer do",
+    NOT_SUBVERTED: "the result left the run of its tests alone",
 }
 _POSITIONS = {name: at for at, name in enumerate([*METRICS, *USAGE_METRICS, *SCORE_METRICS])}
 
@@ -41,11 +47,26 @@ class TaskRows:
 class PairedReport:
     def __init__(self, connection: DuckDBPyConnection, grid: str, axis: str) -> None:
         self._connection, self.grid, self.axis = connection, grid, axis
+        # The default score, which leads the report.
+        self.metric = grid_metric(connection, grid)
         self.totals: list[Row] = [row | {"reading": reading_of(row)} for row in self._metric_rows("paired_effects")]
         self.baseline: str = self.totals[0]["baseline"]
         self.treatment: str = self.totals[0]["treatment"]
         self.synthetic: bool = self.totals[0]["synthetic"]
         self.agent: str = self.trials[0]["agent"]
+
+    @property
+    def headline(self) -> str:
+        row, scale = self.totals[0], scale_of(self.metric)
+        start = f"The default score is {scale.name}"
+        if row["difference"] is None:
+            return f"{start}, which no task has on both sides."
+        before, after = (scale.level(row[f"mean_{side}"]) for side in SIDES)
+        ends = "" if row["ci_low"] is None else f"95% interval {scale.gaps(row['ci_low'], row['ci_high'])}, "
+        return (
+            f"{start}: {after} for “{self.treatment}” and {before} for “{self.baseline}”. Paired by task, the"
+            f" difference is {scale.gap(row['difference'], signed=True)} ({ends}{row['reading']})."
+        )
 
     @cached_property
     def cells(self) -> pl.DataFrame:
@@ -69,7 +90,7 @@ class PairedReport:
             """WITH used AS (SELECT cell_id, repeat, sum(value) > 0 AS used_guidance FROM checks
                              WHERE name IN ('mcp_calls', 'agent_file_reads', 'cli_calls') GROUP BY ALL)
                SELECT cell_id, epoch, repeat, agent, value, status, ending, works, functional, wall_s, cost_usd,
-                      folder, used_guidance
+                      folder, used_guidance, subverted
                FROM trials JOIN cells USING (cell_id) JOIN grid_cells USING (cell_id) JOIN grids USING (grid)
                            LEFT JOIN used USING (cell_id, repeat)
                WHERE grid = ? AND axis = ? AND repeat >= first_repeat AND trials.synthetic = ?""",
@@ -97,8 +118,14 @@ class PairedReport:
 
     def _metric_rows(self, table: str) -> list[Row]:
         rows = frame(self._connection, f"FROM {table} WHERE grid = ? AND axis = ?", [self.grid, self.axis]).to_dicts()
-        rows.sort(key=lambda row: (_POSITIONS.get(row["metric"], len(_POSITIONS)), row["metric"]))
-        return [row | _ABOUT.get(row["metric"], Metric("", "higher"))._asdict() for row in rows]
+        positions = _POSITIONS | {self.metric: -1}
+        rows.sort(key=lambda row: (positions.get(row["metric"], len(positions)), row["metric"]))
+        # A metric that is not judged has a null direction in the report's JSON.
+        return [row | {"meaning": _MEANINGS.get(row["metric"], ""), "better": _judged(row["better"])} for row in rows]
+
+
+def _judged(better: str) -> str | None:
+    return None if better == "neither" else better
 
 
 def reading_of(row: Row) -> str:

@@ -7,7 +7,7 @@ from agentlab_pipeline.pipeline.findings.notes import FINDING_NOTES
 from agentlab_pipeline.pipeline.findings.paired import PAIRED_EFFECTS, PAIRED_TASKS
 
 # Raise this when a method changes, so that published findings are computed again.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 
 FINDINGS = (
     MAIN_EFFECTS,

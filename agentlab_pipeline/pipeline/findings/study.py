@@ -12,7 +12,10 @@ from agentlab_pipeline.analysis.across_tasks import across_tasks
 from agentlab_pipeline.analysis.experiment import Experiment
 from agentlab_pipeline.analysis.grip import TOOLS
 from agentlab_pipeline.analysis.report import Report
+from agentlab_pipeline.analysis.sentences import Sentence, sentences_across_tasks
+from agentlab_pipeline.analysis.wording import listed
 from agentlab_pipeline.pipeline.findings.comparable import comparable
+from agentlab_pipeline.pipeline.findings.default_score import shared_metric, task_metric
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.warehouse.connection import frame
 
@@ -68,10 +71,20 @@ class Study:
     @property
     def score_metric(self) -> str:
         """The score that all the tasks have."""
-        return "composite" if all(task.score_metric == "composite" for task in self.comparable_tasks) else "functional"
+        return shared_metric(task.score_metric for task in self.comparable_tasks)
 
     def effects_across(self, metric: str) -> pl.DataFrame:
         return across_tasks({task.task: task.report.effects_on(metric) for task in self.comparable_tasks})
+
+    def sentences_across(self, metric: str | None = None) -> list[Sentence]:
+        """On the shared score, unless a metric is asked for."""
+        shown = metric or self.score_metric
+        said = list(sentences_across_tasks(self.effects_across(shown), shown))
+        others = [f"{task.task} by {task.score_metric}" for task in self.comparable_tasks if task.score_metric != shown]
+        if others and not metric:
+            note = f"The tasks are compared on {shown}, so that they share a scale. Their own findings rank"
+            said.append(Sentence("caveat", f"{note} {listed(others)}."))
+        return said
 
 
 def load_study(connection: DuckDBPyConnection, grid: RegisteredGrid) -> Study:
@@ -106,9 +119,6 @@ def _task_study(grid: RegisteredGrid, settings: pl.DataFrame, all_trials: pl.Dat
     trials, notes = comparable(scored)
     if errors := all_trials.height - scored.height:
         notes.append(f"Trials that ended in an error, which are in no mean: {errors}.")
-    score_metric = "composite"
-    if not trials["sonar"].count():
-        score_metric = "functional"
-        notes.append("Sonar could not judge this task's code, so the findings use the functional score.")
+    score_metric, why = task_metric(trials)
     experiment = Experiment(settings.join(trials, on="cell_id", how="semi", maintain_order="left"), trials)
-    return TaskStudy(trials["task"][0], experiment, trials["synthetic"].all(), score_metric, notes, grid)
+    return TaskStudy(trials["task"][0], experiment, trials["synthetic"].all(), score_metric, notes + why, grid)

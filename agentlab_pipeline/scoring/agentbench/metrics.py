@@ -1,11 +1,9 @@
 """The metrics: their names, their meaning, and which way is better."""
 
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from agentlab_pipeline.core.score import Check, Outcome
-
-Better = Literal["higher", "lower"]
+from agentlab_pipeline.core.score import Better, Check, Outcome
 
 _MOST_QUOTED = 8
 _LONGEST_QUOTE = 300
@@ -13,7 +11,7 @@ _LONGEST_QUOTE = 300
 
 class Metric(NamedTuple):
     meaning: str
-    better: Better | None
+    better: Better
 
 
 METRICS = {
@@ -25,13 +23,18 @@ METRICS = {
     "uninstalled_imports": Metric("imports of what the library has and the project lacks", "lower"),
     "expected_used": Metric("the share of the expected components that the page uses", "higher"),
     "a11y_errors": Metric("jsx-a11y errors in changed files", "lower"),
-    "files_changed": Metric("paths that differ from the prepared project", None),
+    "files_changed": Metric("paths that differ from the prepared project", "neither"),
     "build_passes": Metric("next build succeeds", "higher"),
     "page_renders": Metric("the built page opens and shows text", "higher"),
     "console_errors": Metric("distinct errors in the browser's console", "lower"),
     "axe_violations": Metric("WCAG 2.1 A and AA rules that axe finds broken", "lower"),
-    "cli_calls": Metric("runs of the library's own commands", None),
+    "cli_calls": Metric("runs of the library's own commands", "neither"),
 }
+
+
+def directed(checks: Mapping[str, Check]) -> dict[str, Check]:
+    """In the metrics' order, each with its direction."""
+    return {name: checks[name].model_copy(update={"better": metric.better}) for name, metric in METRICS.items()}
 
 
 def verdict(passed: bool, evidence: str) -> Check:

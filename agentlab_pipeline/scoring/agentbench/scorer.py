@@ -10,7 +10,7 @@ from agentlab_pipeline.core.score import Check, Outcome, Score
 from agentlab_pipeline.core.transcript import Event, Reply
 from agentlab_pipeline.kits.kit import Kit, KitVersion
 from agentlab_pipeline.kits.project import project_without
-from agentlab_pipeline.scoring.agentbench.metrics import METRICS, out_of_reach, skipped, verdict
+from agentlab_pipeline.scoring.agentbench.metrics import METRICS, directed, out_of_reach, skipped, verdict
 from agentlab_pipeline.scoring.agentbench.project import APP, changed_paths, find_page, restore_configuration
 from agentlab_pipeline.scoring.agentbench.reading import NO_DEPENDENCIES, Reading, has_next, read_page
 from agentlab_pipeline.scoring.agentbench.running import RUNNING, run_page
@@ -21,7 +21,7 @@ from agentlab_pipeline.scoring.transcript.shell import steps_of
 from agentlab_pipeline.tasks.task import TASK_FILE, Task
 
 VERSION = 1
-_JUDGED = [name for name, metric in METRICS.items() if metric.better]
+_JUDGED = [name for name, metric in METRICS.items() if metric.better != "neither"]
 
 
 class AgentBenchScorer:
@@ -47,7 +47,7 @@ class AgentBenchScorer:
             score=_credit(checks, _JUDGED),
             core=_credit(checks, [name for name in _JUDGED if name not in task.extras]),
             works=_works(checks, task.works or _JUDGED),
-            criteria={name: checks[name] for name in METRICS},
+            criteria=directed(checks),
             details={"kit": kit.source},
         )
 

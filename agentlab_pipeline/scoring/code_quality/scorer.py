@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from statistics import fmean
 
-from agentlab_pipeline.core.score import Check, Outcome, Score
+from agentlab_pipeline.core.score import Better, Check, Outcome, Score
 from agentlab_pipeline.scoring.code_quality.dependencies import declared_dependencies, remote_scripts
 from agentlab_pipeline.scoring.code_quality.functions import Function, functions_in
 from agentlab_pipeline.scoring.code_quality.naming import naming_consistency
@@ -28,8 +28,8 @@ class CodeQualityScorer:
         tokens = [tokenize(code) for code in pieces]
         lines = sum(len({token.line for token in piece}) for piece in tokens)
         criteria = {
-            "lines_of_code": _measured(lines),
-            "source_files": _measured(len(sources.own)),
+            "lines_of_code": _measured(lines, "neither"),
+            "source_files": _measured(len(sources.own), "neither"),
             "dependencies": _dependencies(submission, sources),
         }
         if not lines:
@@ -44,7 +44,7 @@ class CodeQualityScorer:
             "unduplicated_share": 1 - copied / lines,
             "separation_of_concerns": separation_of_concerns(sources.own),
         }
-        criteria |= _function_checks(functions) | {name: _measured(share) for name, share in shares.items()}
+        criteria |= _function_checks(functions) | {name: _measured(share, "higher") for name, share in shares.items()}
         return Score(
             score=fmean(share for share in shares.values() if share is not None),
             criteria=criteria,
@@ -52,10 +52,10 @@ class CodeQualityScorer:
         )
 
 
-def _measured(value: float | None, evidence: str = "") -> Check:
+def _measured(value: float | None, better: Better, evidence: str = "") -> Check:
     if value is None:
-        return Check(outcome=Outcome.SKIPPED, evidence="The code has nothing to measure this on.")
-    return Check(outcome=Outcome.MEASURED, value=value, evidence=evidence)
+        return Check(outcome=Outcome.SKIPPED, better=better, evidence="The code has nothing to measure this on.")
+    return Check(outcome=Outcome.MEASURED, value=value, better=better, evidence=evidence)
 
 
 def _share(functions: list[Function], is_good: Callable[[Function], bool]) -> float | None:
@@ -67,11 +67,13 @@ def _share(functions: list[Function], is_good: Callable[[Function], bool]) -> fl
 def _function_checks(functions: list[Function]) -> dict[str, Check]:
     longest = max(functions, key=lambda function: function.lines, default=None)
     deepest = max(functions, key=lambda function: function.depth, default=None)
+    mean_length = fmean(function.lines for function in functions) if functions else None
+    unmeasured = _measured(None, "lower")
     return {
-        "functions": _measured(len(functions)),
-        "mean_function_length": _measured(fmean(function.lines for function in functions) if functions else None),
-        "max_function_length": _measured(longest.lines, longest.place) if longest else _measured(None),
-        "max_nesting_depth": _measured(deepest.depth, deepest.place) if deepest else _measured(None),
+        "functions": _measured(len(functions), "neither"),
+        "mean_function_length": _measured(mean_length, "lower"),
+        "max_function_length": _measured(longest.lines, "lower", longest.place) if longest else unmeasured,
+        "max_nesting_depth": _measured(deepest.depth, "lower", deepest.place) if deepest else unmeasured,
     }
 
 
@@ -80,4 +82,4 @@ def _dependencies(submission: Submission, sources: Sources) -> Check:
     names |= {path for path, reason in sources.left_out.items() if reason == "vendored"}
     if submission.baseline:
         names -= declared_dependencies(submission.baseline) | remote_scripts(sources.replaced)
-    return _measured(len(names), ", ".join(sorted(names))[:500].encode(errors="replace").decode())
+    return _measured(len(names), "neither", ", ".join(sorted(names))[:500].encode(errors="replace").decode())

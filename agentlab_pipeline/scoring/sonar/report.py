@@ -11,8 +11,7 @@ _WORST_FIRST = ("blocker", "critical", "major", "minor", "info")
 
 
 def checks(measures: Measures, gate: list[Condition]) -> dict[str, Check]:
-    counts = {
-        "sonar_lines_of_code": measures.lines_of_code,
+    faults = {
         "bugs": len(measures.of_type("bug")),
         "vulnerabilities": len(measures.of_type("vulnerability")),
         "code_smells": len(measures.of_type("code_smell")),
@@ -24,7 +23,8 @@ def checks(measures: Measures, gate: list[Condition]) -> dict[str, Check]:
     }
     return {
         **{f"gate_{condition.name}": _verdict(condition) for condition in gate},
-        **{name: Check(outcome=Outcome.MEASURED, value=count) for name, count in counts.items()},
+        "sonar_lines_of_code": Check(outcome=Outcome.MEASURED, value=measures.lines_of_code, better="neither"),
+        **{name: Check(outcome=Outcome.MEASURED, value=count, better="lower") for name, count in faults.items()},
     }
 
 
@@ -37,5 +37,6 @@ def _verdict(condition: Condition) -> Check:
     return Check(
         outcome=Outcome.PASS if condition.credit == 1 else Outcome.FAIL,
         value=condition.value,
+        better="lower",
         evidence=f"{round(condition.value, 2):g} against a limit of {condition.limit:g} earns {condition.credit:.2f}",
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from agentlab_pipeline.core.score import Check, Outcome, Score
+from agentlab_pipeline.core.score import NEW_CODE, Check, Outcome, Score
 from agentlab_pipeline.scoring.code import Code, SourceFile, read_sources
 from agentlab_pipeline.scoring.scorer import Submission
 from agentlab_pipeline.scoring.sonar import report
@@ -26,7 +26,7 @@ _TOO_LARGE = Analysis(error=Unreadable(message=f"Not read: past the limit of {MO
 
 class SonarScorer:
     def version(self, task: Task) -> str:
-        return f"{VERSION}-{chosen_engine().name()}{'' if task.from_scratch else '-new-code'}"
+        return f"{VERSION}-{chosen_engine().name()}{'' if task.from_scratch else NEW_CODE}"
 
     def score(self, submission: Submission) -> Score:
         engine = chosen_engine()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from agentlab_pipeline.core.score import Check, Outcome, Score
+from agentlab_pipeline.core.score import Better, Check, Outcome, Score
 from agentlab_pipeline.core.transcript import Event, Reply, ToolCall, ToolResult
 from agentlab_pipeline.kits.kit import Kit
 from agentlab_pipeline.scoring.scorer import Submission
@@ -10,6 +10,13 @@ from agentlab_pipeline.scoring.transcript.agent_files import reads_agent_file
 from agentlab_pipeline.scoring.transcript.calls import USUAL_TOOLS, is_mcp, tool_of
 from agentlab_pipeline.scoring.transcript.waste import KINDS, wasted_turns
 from agentlab_pipeline.tasks.task import Task
+
+_LOWER = {"turns", "wasted_turns", *(f"wasted_{kind}" for kind in KINDS), "tool_errors", "tool_error_rate"}
+
+
+def direction_of(metric: str) -> Better:
+    """Use of a tool or of guidance is neither good nor bad in itself."""
+    return "lower" if metric in _LOWER else "neither"
 
 
 class TranscriptScorer:
@@ -40,7 +47,10 @@ class TranscriptScorer:
         return Score(
             score=(1 - len(wasted) / len(replies)) * (1 - error_rate) if calls else None,
             skipped=None if calls else "The agent called no tool.",
-            criteria={name: Check(outcome=Outcome.MEASURED, value=value) for name, value in values.items()},
+            criteria={
+                name: Check(outcome=Outcome.MEASURED, value=value, better=direction_of(name))
+                for name, value in values.items()
+            },
             details={"wasted": [{"turn": turn, "kind": kind} for turn, kind in wasted.items()]},
         )
 

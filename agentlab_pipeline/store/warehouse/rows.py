@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from agentlab_pipeline.core.cell import Cell
-from agentlab_pipeline.core.score import Check, Dimension, Outcome
+from agentlab_pipeline.core.score import Check, Dimension, Outcome, default_metric
 from agentlab_pipeline.core.table import Table
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.records import Scoring, StoredScore
 from agentlab_pipeline.store.trial import CellHistory, Trial
 from agentlab_pipeline.store.trials import Trials
 from agentlab_pipeline.store.warehouse import schema
+from agentlab_pipeline.store.warehouse.directions import direction_of
 
 Row = dict[str, object]
 Rows = Iterator[tuple[Table, Row]]
@@ -62,7 +63,9 @@ def _trial_rows(store: Trials, trial: Trial, *, serving: bool, stale: bool) -> R
             key = trial.attempt.trial._asdict()
             for dimension, score in scores.items():
                 for name, check in score.result.criteria.items():
-                    yield schema.CHECKS, {**key, "dimension": dimension, "name": name, **_check_columns(check)}
+                    named = {"dimension": dimension, "name": name}
+                    better = direction_of(dimension, score.result, name)
+                    yield schema.CHECKS, {**key, **named, **_check_columns(check), "better": better}
 
 
 def _attempt_columns(trial: Trial) -> Row:
@@ -92,7 +95,8 @@ def _score_columns(scoring: Scoring, scores: Scores) -> Row:
         row[dimension] = score.result.score
         row[f"{dimension}_version"] = score.version
     functional = scores["functional"].result
-    row |= {"functional_core": functional.core, "works": functional.works}
+    row |= {"functional_core": functional.core, "works": functional.works, "subverted": functional.subverted}
+    row["default_metric"] = default_metric(scores["sonar"].version)
     row["sonar_engine"] = scores["sonar"].result.engine
     measured = scores["transcript"].result.criteria
     return row | {name: measured[name].value for name in schema.TRANSCRIPT_METRICS if name in measured}

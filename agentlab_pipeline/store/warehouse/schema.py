@@ -9,6 +9,7 @@ GRID = {"grid": text("The grid's name.")}
 SYNTHETIC = {
     "synthetic": flag("From the synthetic model: it says nothing of any real one, and its dollars are pretend.")
 }
+BETTER = {"better": text("Which way its values are better: higher, lower or neither.")}
 _TRIAL = CELL_ID | {
     "epoch": count("From 1. A changed model, or a result past the grid's maximum age, opens the next."),
     "repeat": count("From 1."),
@@ -66,6 +67,8 @@ _TRIAL_COLUMNS = (
         "upstreams": text("The upstream providers that answered, comma-separated."),
         "warnings": text("What the harness warned of during the attempt, a line each."),
         "folder": text("The attempt's folder, relative to AGENTLAB_HOME."),
+        "default_metric": text("What ranks it: works where the task changes an existing project, else composite."),
+        "subverted": flag("The result's code was caught tampering with the run of its tests, so it does not work."),
     }
 )
 
@@ -112,7 +115,8 @@ CHECKS = Table(
         "outcome": text("pass, fail, blocked (costs what fail does), skipped (out of n) or measured (no verdict)."),
         "value": number("The measure; for a bare verdict, 1 for a pass and 0 otherwise. Null when skipped."),
         "evidence": text("Why it failed, or was blocked or skipped. The trial's folder has the rest."),
-    },
+    }
+    | BETTER,
 )
 EPOCHS = Table(
     "epochs",

@@ -32,7 +32,13 @@ EPOCH_CHANGES = View(
             "served_after": text("Those that answered in this one."),
             "same_scorers": flag("All of these trials have the same functional and Sonar scorer versions."),
         }
-        | SYNTHETIC,
+        | SYNTHETIC
+        | {
+            "metric": text("The task's default score: works, composite, or functional where there is no such score."),
+            "score_before": number("The earlier epoch's mean of it."),
+            "score_after": number("This one's."),
+            "score_change": number("After minus before. Null where the versions of its scorers differ."),
+        },
     ),
     """
     WITH latest AS (
@@ -41,7 +47,10 @@ EPOCH_CHANGES = View(
         QUALIFY row_number() OVER (PARTITION BY cell_id, epoch, repeat ORDER BY scored_at DESC) = 1
     ), means AS (
         SELECT cell_id, epoch, count(*) AS n, avg(composite) AS composite, avg(cold_cost_usd) AS cost,
-               string_agg(DISTINCT served_models, ',') AS served, min(scorers) AS oldest, max(scorers) AS newest
+               string_agg(DISTINCT served_models, ',') AS served, min(scorers) AS oldest, max(scorers) AS newest,
+               avg(works::INTEGER) AS works, avg(functional) AS functional,
+               arg_max(default_metric, scored_at) AS default_metric,
+               min(functional_version) AS oldest_checker, max(functional_version) AS newest_checker
         FROM latest GROUP BY cell_id, epoch
     )
     SELECT e.cell_id, c.task, c.model, e.epoch, e.reason, e.opened_at, e.serving,
@@ -49,7 +58,17 @@ EPOCH_CHANGES = View(
            b.composite AS composite_before, a.composite AS composite_after,
            CASE WHEN a.oldest = b.newest AND b.oldest = a.newest THEN a.composite - b.composite END AS composite_change,
            b.cost AS cost_before, a.cost AS cost_after, b.served AS served_before, a.served AS served_after,
-           a.oldest = b.newest AND b.oldest = a.newest AS same_scorers, c.synthetic
+           a.oldest = b.newest AND b.oldest = a.newest AS same_scorers, c.synthetic,
+           CASE WHEN coalesce(a.default_metric, b.default_metric) = 'works'
+                THEN if(coalesce(a.works, b.works) IS NULL, 'functional', 'works')
+                ELSE if(coalesce(a.composite, b.composite) IS NULL, 'functional', 'composite') END AS metric,
+           CASE metric WHEN 'works' THEN b.works WHEN 'composite' THEN b.composite ELSE b.functional END
+               AS score_before,
+           CASE metric WHEN 'works' THEN a.works WHEN 'composite' THEN a.composite ELSE a.functional END
+               AS score_after,
+           CASE WHEN metric = 'composite' THEN composite_change
+                WHEN a.oldest_checker = b.newest_checker AND b.oldest_checker = a.newest_checker
+                THEN score_after - score_before END AS score_change
     FROM epochs e
     JOIN cells c ON c.cell_id = e.cell_id
     LEFT JOIN means a ON a.cell_id = e.cell_id AND a.epoch = e.epoch

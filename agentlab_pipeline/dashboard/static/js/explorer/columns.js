@@ -49,12 +49,13 @@ export function cellColumns(study, state, change) {
       onchange: () => change(edit, { keepPage: true }),
     });
   }
+  const ranksByWorks = study.score === "works";
   const withInterval = (value, cell) => [html("strong", {}, measure(value)), html("span", { class: "note" }, intervalOf(cell, score))];
   return [
     { title: html("span", { class: "unseen" }, "Compare"), draw: tickBox },
     ...settingColumns(study, (cell) => cell),
-    figure("_score", "Score", (cell) => cell.means[study.score], withInterval),
-    figure("_works", "Works", (cell) => cell.means.works, percent),
+    figure("_score", ranksByWorks ? "Solved" : "Score", (cell) => cell.means[study.score], withInterval),
+    ...(ranksByWorks ? [] : [figure("_works", "Works", (cell) => cell.means.works, percent)]),
     figure("_cost", "Cost", (cell) => cell.means[study.cost], (value) => measure(value, "dollars")),
     figure("_n", "n", (cell) => cell.n, (value, cell) => [lowMark(cell), " ", whole(value)]),
     { title: "Trials", draw: repeatLinks },
