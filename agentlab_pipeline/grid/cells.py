@@ -14,7 +14,7 @@ from agentlab_pipeline.grid.grid import Grid
 from agentlab_pipeline.grid.limits import SETTING_DEFAULTS, limits_of
 from agentlab_pipeline.grid.past import Past
 from agentlab_pipeline.kits.kit import CONDITION, WITHOUT, Kit
-from agentlab_pipeline.tasks.environment import environment_digest
+from agentlab_pipeline.tasks.leaks.environment import seen_environment
 from agentlab_pipeline.tasks.material import Material
 from agentlab_pipeline.workspace.brief import Addition, servers_of, starting_files, tools_of
 from agentlab_pipeline.workspace.noise import CLEAN, noise_text, noise_tokens
@@ -50,7 +50,7 @@ class CellMaker:
         self._grid, self._material, self._blobs, self._past = grid, material, blobs, past
         self.task = material.task
         try:
-            self._environment = environment_digest(self.task)
+            self._environment = seen_environment(self.task)
         except SetupError:
             # A grid can be planned before its environment is installed, but not registered.
             self._environment = None
@@ -105,11 +105,12 @@ class CellMaker:
             noise=None if noise == CLEAN else self._noise(noise, noise_tokens(noise, model.context_window), language),
             mcp_servers=servers_of(own),
             setup=task.setup,
-            environment_content=self._environment,
+            environment_content=self._environment.digest if self._environment else None,
             environment=None if self._environment else task.environment,
             kit=str(self._kit.version(condition)) if self._kit else None,
         )
-        if self._past and task.environment and self._environment:
+        # A stored cell's agent saw all of the environment, with any answer in it.
+        if self._past and task.environment and self._environment and self._environment.whole:
             brief = self._past.as_stored(brief, task.environment)
         self._blobs.hold(len(brief.prompt))
         labels = {axis: values[axis] for axis in self._labelled} | {"provider": provider}

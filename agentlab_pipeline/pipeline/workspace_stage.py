@@ -40,7 +40,8 @@ def prepare_workspace(blobs: Blobs, cell: Cell, task: Task, workspace: Path, sto
     write_tree(files, workspace)
     if not cell.brief.setup:
         return Baseline(put_tree(blobs, files) if cell.brief.kit else cell.brief.files, {})
-    run_setup(task, cell.brief.setup, workspace, stop, dependency_mounts(workspace) if cell.brief.kit else ())
+    mounts = dependency_mounts(workspace) if cell.brief.kit else []
+    run_setup(task, cell.brief.setup, workspace, stop, mounts, for_agent=True)
     with scratch_folder() as baseline:
         links = snapshot(workspace, baseline, tracked=sizes_of(files)).links
         return Baseline(put_tree(blobs, read_snapshot(baseline)), links)

@@ -78,6 +78,8 @@ class TaskFile(Form):
     """A shell command that runs in the sandbox before the agent starts."""
     environment: str | None = None
     """A folder of dependencies, relative to the task's. Every sandbox of the task can read it at /opt/environment."""
+    show_copies: Several[PathPattern] = ()
+    """Paths that the agent sees although they look like a copy of the project or its fix. Written as in .gitignore."""
     kit: str | None = None
     """For the paired benchmark: a shipped kit, or a folder relative to the task's. A grid can choose another."""
     not_applicable: dict[str, str] = Field(default={})

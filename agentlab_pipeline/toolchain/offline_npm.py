@@ -47,6 +47,17 @@ def offline_versions() -> dict[str, list[str]]:
     return {name: sorted(found, key=_release_number) for name, found in versions.items()}
 
 
+def offline_archives(name: str) -> dict[str, str]:
+    """The integrity of each version of one package, by which the cache stores it."""
+    if name not in offline_versions():
+        return {}
+    return {
+        package["version"]: package["integrity"]
+        for path, package in json.loads(_LOCK.read_bytes())["packages"].items()
+        if "integrity" in package and (package.get("name") or path.rpartition("node_modules/")[2]) == name
+    }
+
+
 def _release_number(version: str) -> list[int]:
     return [int(part) for part in version.partition("-")[0].partition("+")[0].split(".")]
 

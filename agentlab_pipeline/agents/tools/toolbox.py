@@ -44,7 +44,11 @@ def open_toolbox(
     with ExitStack() as stack:
         sandbox = stack.enter_context(
             task_sandbox(
-                assignment.task, assignment.workspace, mounts=[*mounts, *assignment.mounts], env=assignment.env
+                assignment.task,
+                assignment.workspace,
+                mounts=[*mounts, *assignment.mounts],
+                env=assignment.env,
+                for_agent=True,
             )
         )
         bench = Workbench(sandbox, assignment, watch)

@@ -1,0 +1,59 @@
+"""A folder of installed packages, listed once. Links are left out: what they lead to is listed, or is not mounted."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from agentlab_pipeline.core.blobs import digest_of
+from agentlab_pipeline.core.paths import folders_of
+
+MOST_READ_BYTES = 256 * 2**20
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.files = dict(sorted(_listing(str(root), "")))
+        self._paths = list(self.files)
+
+    @cached_property
+    def folders(self) -> set[str]:
+        parents = {path.rpartition("/")[0] for path in self.files}
+        return {folder for parent in parents if parent for folder in (*folders_of(parent), parent)}
+
+    def signature(self) -> str:
+        return digest_of(os.fsencode("\0".join(f"{path}\0{state}" for path, state in self.files.items())))
+
+    def last_change_ns(self) -> int:
+        return max((changed for _, _, changed in self.files.values()), default=0)
+
+    def inside(self, path: str) -> list[str]:
+        """A folder's files, or the file itself."""
+        if path in self.files:
+            return [path]
+        # "0" follows "/".
+        return self._paths[bisect_left(self._paths, f"{path}/") : bisect_left(self._paths, f"{path}0")]
+
+    def read(self, path: str) -> bytes:
+        """Nothing of a file that cannot be read, which the agent cannot read either."""
+        try:
+            with (self.root / path).open("rb") as file:
+                return file.read(min(self.files[path][1], MOST_READ_BYTES))
+        except (OSError, KeyError):
+            return b""
+
+
+def _listing(root: str, inside: str) -> Iterator[tuple[str, tuple[int, int, int]]]:
+    try:
+        with os.scandir(f"{root}/{inside}") as found:
+            entries = list(found)
+    except OSError:
+        return
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _listing(root, f"{inside}{entry.name}/")
+        elif entry.is_file(follow_symlinks=False):
+            status = entry.stat(follow_symlinks=False)
+            yield inside + entry.name, (status.st_ino, status.st_size, status.st_ctime_ns)
