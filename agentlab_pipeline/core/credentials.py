@@ -13,7 +13,7 @@ _PLAIN_NAME = re.compile(
     r"(model|name|host|region|dir|path|file|env|url|uri|sock|type|method|helper|version|^pwd)$", re.IGNORECASE
 )
 _PLACEHOLDER = re.compile(
-    r"\$[{(]|^\$[A-Z_]+$|\{\{|<.*>|^%\w+%$|^(.)\1*$|x{5}|your[-_ ]|change[-_]?me|^(true|false|null|none)$"
+    r"\$[{(]|^\$[A-Z_]+$|\{\{|<[\w .-]+>|^%\w+%$|^(.)\1*$|x{5}|your[-_ ]|change[-_]?me|^(true|false|null|none)$"
     r"|^(password|postgres|secret|example|test|testing|development|production|localhost|required|undefined)$",
     re.IGNORECASE,
 )

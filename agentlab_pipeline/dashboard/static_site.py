@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentlab_pipeline.core.errors import AgentLabError, BadInputError
+from agentlab_pipeline.dashboard.redaction.clean_site import CleanSite
 from agentlab_pipeline.dashboard.site import Site
 
 # Lists what was written, so that publishing again removes that and nothing else.
@@ -16,6 +17,8 @@ MANIFEST = ".agentlab-site.json"
 class Written(NamedTuple):
     files: int
     size_bytes: int
+    # The files from which a secret was taken.
+    redacted: list[str]
 
 
 def write_site(site: Site, folder: Path) -> Written:
@@ -60,12 +63,13 @@ def _written_before(folder: Path) -> set[str]:
 
 def _fill(draft: Path, site: Site) -> Written:
     sizes = {}
-    for name, content in site.all():
+    clean = CleanSite(site)
+    for name, content in clean.all():
         path = draft / name
         path.parent.mkdir(parents=True, exist_ok=True)
         sizes[name] = path.write_bytes(content)
     (draft / MANIFEST).write_text(json.dumps({"format": 1, "files": list(sizes)}))
-    return Written(len(sizes), sum(sizes.values()))
+    return Written(len(sizes), sum(sizes.values()), sorted(clean.redacted))
 
 
 def _move_in(draft: Path, folder: Path, ours: set[str]) -> None:

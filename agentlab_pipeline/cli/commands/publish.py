@@ -14,7 +14,7 @@ def command(
     task: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this task. Repeatable.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the dashboard as a static site, with every trial's transcript and diff, failures included."""
+    """Write the dashboard as a static site, with every trial's transcript and diff, failures included, secrets not."""
     import shlex
 
     from agentlab_pipeline.analysis.wording import counted
@@ -35,6 +35,11 @@ def command(
         return
     size = f"{counted(written.files, 'file')}, {written.size_bytes / 1e6:,.1f} MB"
     say(f"Published {counted(trials, 'trial')}, {failed:,} of them failed, to {folder} ({size}).")
+    if written.redacted:
+        say(
+            f"Secrets were taken out of {counted(len(written.redacted), 'file')}, such as {written.redacted[0]}."
+            " The stored trials still hold them, and a model may have read them, so replace any that are real."
+        )
     if trials:
         say("It holds prompts, transcripts and code, so read them before you share it.")
     say(f"To see it: python3 -m http.server --bind 127.0.0.1 --directory {shlex.quote(str(folder))}")

@@ -61,7 +61,9 @@ def environment_leaks(task: Task, search: Search) -> Found:
         if folder.last_change_ns() < settled_ns:
             remember("leaks", subject, state, "\n".join(["found", *(leak.model_dump_json() for leak in leaks)]))
     leaks = [leak for leak in leaks if not is_shown(task, leak.path)]
-    return Found(outermost([*leaks, *_secret_files(task, folder)]), state)
+    named = GitIgnoreSpec.from_lines(task.include_secrets)
+    leaks += [Leak(path=path, what=SECRET_FILE) for path in secret_files_in(folder) if not named.match_file(path)]
+    return Found(outermost(leaks), state)
 
 
 def is_shown(task: Task, path: str) -> bool:
@@ -76,14 +78,12 @@ def _recalled(subject: str, state: str) -> list[Leak] | None:
     return None
 
 
-def _secret_files(task: Task, folder: Folder) -> Iterator[Leak]:
-    named = GitIgnoreSpec.from_lines(task.include_secrets)
+def secret_files_in(folder: Folder) -> Iterator[str]:
     for path in folder.files:
-        if path.count("/") >= _DEEPEST_SECRET or not has_secret_name(path) or named.match_file(path):
-            continue
-        installed = f"{path.rpartition('/')[0]}/__init__.py" in folder.files
-        if not installed and is_secret_file(path, folder.read(path)):
-            yield Leak(path=path, what=SECRET_FILE)
+        if path.count("/") < _DEEPEST_SECRET and has_secret_name(path):
+            installed = f"{path.rpartition('/')[0]}/__init__.py" in folder.files
+            if not installed and is_secret_file(path, folder.read(path)):
+                yield path
 
 
 def _is_in_a_cache(path: str) -> bool:

@@ -1,0 +1,1 @@
+"""Takes the secrets out of a site before it is published."""
