@@ -24,7 +24,7 @@ from agentlab_pipeline.toolchain.offline_npm import offline_archives, offline_np
 from agentlab_pipeline.workspace.sandbox import WORKSPACE, Mount
 from agentlab_pipeline.workspace.sandbox.layout import TOOLS, is_shared
 from agentlab_pipeline.workspace.sandbox.node import NPM_CACHE
-from agentlab_pipeline.workspace.stand_ins.make import STARTER_INSIDE, write_stand_in
+from agentlab_pipeline.workspace.stand_ins.make import STARTER_INSIDE, code_in, write_stand_in
 
 ENVIRONMENT_INSIDE = "/opt/environment"
 # Each takes up to six of bubblewrap's 9,000 arguments.
@@ -65,7 +65,7 @@ class Covers:
         for number, cover in enumerate(self.covers):
             write_stand_in(cover.leak, cover.real, self.search, folder / str(number))
         forwarded = any(cover.leak.stand_in == "python" for cover in self.covers)
-        write_tree(self.search.answer.starter if forwarded else {}, folder / "starter")
+        write_tree(code_in(self.search.answer.starter, "") if forwarded else {}, folder / "starter")
 
 
 def environment_places(folder: Path) -> list[str]:

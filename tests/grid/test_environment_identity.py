@@ -99,3 +99,13 @@ def test_a_worker_refuses_a_changed_environment(home, request, mock):
 
     write("tiny/environment/units.txt", "1000\n")
     assert run_agents(lab, order) == {2: None}
+
+
+def test_a_stored_cell_whose_agent_could_read_the_answer_stands_for_no_new_one(stored, mock):
+    grid = cheap_grid(mock, hints=("a", "b"))
+    solution = "def answer(question):\n    return sum(range(len(question) - 6)) - 3\n"
+    write("tiny/environment/solver.py", solution)
+    assert ids(grid) == stored
+    write("tiny/reference/solver.py", solution)
+    assert ids(grid).isdisjoint(stored)
+    assert set(open_lab().trials.cell_ids()) == stored

@@ -15,6 +15,7 @@ from agentlab_pipeline.workspace.stand_ins.node import node_package
 
 # For a sandbox whose workspace is not the project, such as that of black-box tests.
 STARTER_INSIDE = f"{TOOLS}/starter"
+_GUIDANCE = re.compile(r"(^|/)\.|\.(mdc?|mdx|rst)$")
 _FORWARD = Path(__file__).with_name("forward.py.txt")
 
 
@@ -26,13 +27,15 @@ def write_stand_in(leak: Leak, real: Path, search: Search, place: Path) -> None:
         write_tree({place.name: File(_file(leak, real, search), executable)}, place.parent)
 
 
-def files_in(files: Mapping[str, File], folder: str) -> dict[str, File]:
+def code_in(files: Mapping[str, File], folder: str) -> dict[str, File]:
+    """Without guidance for agents, which a grid's axis may have taken out of the workspace."""
     prefix = folder and f"{folder}/"
-    return {path.removeprefix(prefix): file for path, file in files.items() if path.startswith(prefix)}
+    inside = {path.removeprefix(prefix): file for path, file in files.items() if path.startswith(prefix)}
+    return {path: file for path, file in inside.items() if not _GUIDANCE.search(path)}
 
 
 def _folder(leak: Leak, real: Path, search: Search) -> dict[str, File]:
-    files = files_in(search.answer.starter, leak.source)
+    files = code_in(search.answer.starter, leak.source)
     match leak.stand_in:
         case "node":
             return node_package(files, (real / "package.json").read_bytes())
