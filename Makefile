@@ -43,6 +43,7 @@ node-tools: $(ENVIRONMENT)
 
 test-setup:
 	@$(MAKE) setup PROGRAMS=test
+	@$(BIN)/python -c 'from tests.support.runners import node_runners; node_runners()'
 
 $(ENVIRONMENT): pyproject.toml constraints.txt
 	@PYTHON="$(PYTHON)" scripts/install-python-packages.sh

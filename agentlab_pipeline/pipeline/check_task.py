@@ -1,25 +1,24 @@
 """Shows that a task can tell good work from none, and fixes the set of tests that results are held to."""
 
-import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
-from glob import escape
 from pathlib import Path
 from textwrap import shorten
 
-from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.score import Check, Outcome
 from agentlab_pipeline.kits.prepare import whole_starter
 from agentlab_pipeline.pipeline.score_folder import score_folder
-from agentlab_pipeline.scoring.junit.run import TestRun, checks_of, run_tests
-from agentlab_pipeline.scoring.junit.scorer import named_tests, passed
+from agentlab_pipeline.scoring.junit.recording import Recording, differing, named_tests, record
+from agentlab_pipeline.scoring.junit.suite import Suite, checks_of
+from agentlab_pipeline.scoring.junit.work import Work, work_of
 from agentlab_pipeline.scoring.registry import scorer_for
-from agentlab_pipeline.tasks.expected import Expected, fingerprint, write_expected
+from agentlab_pipeline.tasks.expected import Expected, write_expected
+from agentlab_pipeline.tasks.patch import reference_patch
+from agentlab_pipeline.tasks.project.roles import is_code
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import snapshot
+from agentlab_pipeline.workspace.snapshot import sizes_of, snapshot
 from agentlab_pipeline.workspace.task_sandbox import run_setup
 
 MOST_NAMED = 5
@@ -46,8 +45,7 @@ def check_task(task: Task, repeats: int) -> TaskCheck:
     scorer_for(task, "functional")
     if task.checker == "junit":
         checks_of(task)
-    if not task.reference.is_dir():
-        raise BadInputError(f"The task {task.name} has no reference solution. Put its files in {task.reference}.")
+    solution = reference_patch(task)
     with scratch_folder() as scratch:
         workspace, nothing, reference = scratch / "workspace", scratch / "nothing", scratch / "reference"
         # The way that a trial's files take, so that whatever would be lost on it is lost here.
@@ -55,73 +53,77 @@ def check_task(task: Task, repeats: int) -> TaskCheck:
         write_tree(starter, workspace)
         if task.setup:
             run_setup(task, task.setup, workspace)
-        snapshot(workspace, nothing)
-        shutil.copytree(task.reference, workspace, dirs_exist_ok=True)
-        snapshot(workspace, reference)
-        check = (_check_tests if task.checker == "junit" else _check_scores)(task, reference, nothing, repeats)
-        if lost := [name for name in starter if not (reference / name).exists()]:
-            check.warnings.append(f"A trial does not keep these starter files, nor changes to them: {_some(lost)}.")
+        if task.checker != "junit":
+            snapshot(workspace, nothing, tracked=sizes_of(starter))
+        solution.apply(workspace)
+        taken = snapshot(workspace, reference, tracked=sizes_of(starter))
+        if task.checker == "junit":
+            suite = Suite(task)
+            check = _check_tests(suite, work_of(reference, taken, suite.starter), repeats)
+        else:
+            check = _check_scores(task, reference, nothing, repeats)
+    if lost := [name for name in solution.over(starter) if taken.leaves_out(name)]:
+        check.warnings.append(f"A trial does not keep these files, nor changes to them: {_some(lost)}.")
     return check
 
 
-def _check_tests(task: Task, reference: Path, nothing: Path, repeats: int) -> TaskCheck:
-    first = run_tests(task, reference)
-    tests = _statuses(task, first)
-    failing = [name for name, status in tests.items() if status == "failed"]
-    passing = sorted(name for name, status in tests.items() if status == "passed")
-    warnings = []
-    if first.undone:
-        warnings.append(
-            f"The reference's changes to these protected files are undone, as an agent's are: {_some(first.undone)}."
-            " If the task needs one changed, give its exact path in `checks.editable`."
-        )
-    if first.problem or failing or not passing:
-        evidence = _why_not_passing(first, failing)
+def _check_tests(suite: Suite, reference: Work, repeats: int) -> TaskCheck:
+    found = record(suite, reference, repeats)
+    warnings = list(_warnings(found, suite))
+    if found.starter is None:
         unasked = Check(outcome=Outcome.BLOCKED, evidence="The reference must pass first.")
-        criteria = {"reference_passes": _verdict(False, evidence), "doing_nothing_fails": unasked}
-        output = "\n".join(first.output.strip().splitlines()[-MOST_OUTPUT_LINES:])
+        criteria = {"reference_passes": _verdict(False, _why_not_passing(found)), "doing_nothing_fails": unasked}
+        output = "\n".join(found.first.output.strip().splitlines()[-MOST_OUTPUT_LINES:])
         return TaskCheck(criteria | {"checks_repeat": unasked}, warnings, output)
 
-    before = [run_tests(task, nothing) for _ in range(repeats)]
-    after = [first, *(run_tests(task, reference) for _ in range(repeats - 1))]
-    kept = passed(before[0], passing)
-    must_fix = [name for name in passing if name not in kept]
-    if skipped := [name for name, status in tests.items() if status == "skipped"]:
-        warnings.append(f"These tests are skipped with the reference, so they do not count: {_some(skipped)}.")
-    unsteady = _differing([_statuses(task, run) for run in after])
-    unsteady |= _differing([dict.fromkeys(passed(run, passing), "passed") for run in before])
-    idle = f"The starter fails {len(must_fix)} of the {len(passing)} tests. {before[0].problem or ''}"
+    total = len(found.having("passed"))
+    idle = f"The starter fails {len(found.must_fix)} of the {total} tests. {found.starter.problem or ''}"
     criteria = {
-        "reference_passes": _verdict(True, f"Tests passed: {len(passing)}."),
-        "doing_nothing_fails": _verdict(bool(must_fix), idle.strip()),
-        "checks_repeat": _repeats(unsteady, repeats, " Mend them, or name them in `checks.ignore`."),
+        "reference_passes": _verdict(True, f"Tests passed: {total}."),
+        "doing_nothing_fails": _verdict(bool(found.must_fix), idle.strip()),
+        "checks_repeat": _repeats(found.unsteady, repeats, " Mend them, or name them in `checks.ignore`."),
     }
-    check = TaskCheck(criteria, warnings)
-    if check.ok:
-        check.expected = Expected(fingerprint=fingerprint(task), must_fix=must_fix, must_keep=sorted(kept))
-        named_tests(task, check.expected)
-        check.recorded = write_expected(task, check.expected)
+    check = TaskCheck(criteria, warnings, expected=found.expected)
+    if check.expected:
+        named_tests(suite.task, check.expected)
+        check.recorded = write_expected(suite.task, check.expected)
     return check
 
 
-def _why_not_passing(run: TestRun, failing: Sequence[str]) -> str:
-    needs = "Bring dependencies in with `environment`, and make generated files in `setup`."
+def _warnings(found: Recording, suite: Suite) -> Iterator[str]:
+    if undone := found.first.changes.undone:
+        yield (
+            f"The reference's changes to these protected files are undone, as an agent's are: {_some(undone)}."
+            " If the task needs one changed, give its exact path in `checks.editable`."
+        )
+    handed = [path for path in suite.hidden.written if not suite.checks.black_box and _is_product(path, suite)]
+    if handed:
+        yield (
+            f"hidden/ holds what looks like product code, which every result gets for nothing: {_some(handed)}."
+            " If it is part of the fix, move it to reference/."
+        )
+    if found.starter and (skipped := found.having("skipped")):
+        yield f"These tests are skipped with the reference, so they do not count: {_some(skipped)}."
+    if found.expected and found.unwatched:
+        yield (
+            f"Only the runner's word shows that these tests pass, so a result could forge it: {_some(found.unwatched)}."
+            " Tests in Python, JavaScript, TypeScript and Go are watched, unless the command lints them or rejects"
+            " changes to them. `black_box: true` protects any tests."
+        )
+
+
+def _is_product(path: str, suite: Suite) -> bool:
+    return is_code(path) and suite.roles.is_imported_by_product(path) and not suite.roles.is_test_code(path)
+
+
+def _why_not_passing(found: Recording) -> str:
+    run, needs = found.first, "Bring dependencies in with `environment`, and make generated files in `setup`."
     if run.problem:
         return run.problem if run.results else f"{run.problem} The sandbox has no network. {needs}"
-    if not failing:
+    if not (failing := found.having("failed")):
         return "The report has no test that ran."
     reasons = _some([f"{name} ({shorten(run.results[name].message, LONGEST_REASON)})" for name in failing])
     return f"It fails {reasons}.\n{needs} Name tests that should not count in `checks.ignore`."
-
-
-def _statuses(task: Task, run: TestRun) -> dict[str, str]:
-    # The names of parametrised tests are full of brackets, so only `*` is special.
-    ignored = ["*".join(map(escape, pattern.split("*"))) for pattern in checks_of(task).ignore]
-    return {
-        name: result.status
-        for name, result in run.results.items()
-        if not any(fnmatchcase(name, pattern) for pattern in ignored)
-    }
 
 
 def _check_scores(task: Task, reference: Path, nothing: Path, repeats: int) -> TaskCheck:
@@ -132,7 +134,7 @@ def _check_scores(task: Task, reference: Path, nothing: Path, repeats: int) -> T
     )
     unsteady: set[str] = set()
     for scores in (after, before):
-        unsteady |= _differing([{name: check.outcome for name, check in one.criteria.items()} for one in scores])
+        unsteady |= differing([{name: check.outcome for name, check in one.criteria.items()} for one in scores])
     failing = [f"{name} ({check.evidence})" for name, check in after[0].criteria.items() if check.outcome != "pass"]
     evidence = f"It does not pass {_some(failing)}." if failing else f"Criteria passed: {len(after[0].criteria)}."
     return TaskCheck(
@@ -142,10 +144,6 @@ def _check_scores(task: Task, reference: Path, nothing: Path, repeats: int) -> T
             "checks_repeat": _repeats(unsteady, repeats),
         }
     )
-
-
-def _differing(runs: Sequence[Mapping[str, str]]) -> set[str]:
-    return {name for name in set().union(*runs) if len({run.get(name) for run in runs}) > 1}
 
 
 def _repeats(unsteady: set[str], repeats: int, advice: str = "") -> Check:

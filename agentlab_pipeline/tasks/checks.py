@@ -1,14 +1,11 @@
 """The `checks` of a task file: hidden tests that run by any command that writes JUnit XML."""
 
-from pathlib import Path
 from typing import Annotated, Self
 
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, Field, model_validator
 
 from agentlab_pipeline.core.form import Form, MistakeError, Several, quoted
-
-PROTECTED = (Path(__file__).parent / "protected.txt").read_text().splitlines()
 
 
 def _valid(pattern: str) -> str:
@@ -26,7 +23,7 @@ class Checks(Form):
     """How the hidden tests run. Bare text is the command."""
 
     command: Annotated[str, Field(pattern=r"\S")]
-    """A shell command that runs the tests and writes a report to `$JUNIT_XML`. Its exit status is not read."""
+    """A shell command that runs the tests and writes a report to `$JUNIT_XML`."""
     report: str | None = None
     """A shell pattern for the reports, where the command cannot be told to write `$JUNIT_XML`."""
     timeout_s: Annotated[float, Field(gt=0, le=7200)] = 300

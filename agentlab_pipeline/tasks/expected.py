@@ -4,58 +4,73 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from agentlab_pipeline.core.blobs import File, canonical_json, digest_of
 from agentlab_pipeline.core.errors import BadInputError
-from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.core.record import Record
 from agentlab_pipeline.tasks.task import Task
-from agentlab_pipeline.tasks.trees import read_folder
 
 EXPECTED_FILE = "expected.json"
 
 
+class Guarding(Record):
+    """How the tests are watched, and what that shows for the reference. A place is `path:line` of a test."""
+
+    # The places of the tests to fix. Their assertions are tried with false claims.
+    probed: tuple[str, ...] = ()
+    # Files whose tests fail when they are probed, and when they are watched at all.
+    unprobed: tuple[str, ...] = ()
+    unguarded: tuple[str, ...] = ()
+    # The assertions that refuse a false claim.
+    assertions: tuple[str, ...] = ()
+    # By place: how many cases pass without running to their end.
+    unwitnessed: dict[str, int] = {}
+    failed_parents: tuple[str, ...] = ()
+    # False where the starter itself looks subverted, as when its bug is an early exit.
+    accuses: bool = True
+
+
 class Expected(Record):
-    format: Literal[1] = 1
-    # The `fingerprint` that the lists were made for. Lists without one are taken on trust.
+    # Format 1 has only the next three fields.
+    format: Literal[1, 2] = 1
+    # Of the task that the lists were made for. Lists without one are taken on trust.
     fingerprint: str | None = None
     # The reference passes these, and the starter does not.
     must_fix: tuple[str, ...] = Field(min_length=1)
     # Both pass these.
     must_keep: tuple[str, ...] = ()
+    # Those of `must_keep` whose file loads only with the fix.
+    load_with_the_fix: tuple[str, ...] = ()
+    # The cases of each parametrised test.
+    cases: tuple[tuple[str, ...], ...] = ()
+    # Names that more than one test has.
+    twins: tuple[str, ...] = ()
+    # Files that the runner takes for tests, though their names do not say so.
+    collected: tuple[str, ...] = ()
+    # Of the command.
+    reference_exit_status: int | None = None
+    starter_exit_status: int | None = None
+    guard: Guarding | None = None
 
 
-def hidden_files(task: Task) -> dict[str, File]:
-    try:
-        return read_folder(task.hidden) if task.hidden.exists() else {}
-    except MistakeError as mistake:
-        raise BadInputError(str(mistake)) from None
-
-
-def fingerprint(task: Task) -> str:
-    """Changes with anything that decides which tests there are, or how they run."""
-    settings = task.model_dump(mode="json", include={"checks", "setup", "environment"}, exclude_defaults=True)
-    hidden = {path: digest_of(file.content) for path, file in hidden_files(task).items()}
-    return digest_of(canonical_json([settings, hidden, task.starter and task.starter.commit]))[:16]
+def check_again(task: Task) -> str:
+    return f"Run: agentlab check-task {task.folder}"
 
 
 def read_expected(task: Task) -> Expected:
-    """Refuses lists that were made for other checks: a renamed test would fail every trial."""
     path = task.folder / EXPECTED_FILE
-    advice = f"Run: agentlab check-task {task.folder}"
     try:
-        expected = Expected.model_validate_json(path.read_bytes())
+        return Expected.model_validate_json(path.read_bytes())
     except FileNotFoundError:
-        raise BadInputError(f"The task {task.name} has not been checked: it has no {EXPECTED_FILE}. {advice}") from None
+        raise BadInputError(
+            f"The task {task.name} has not been checked: it has no {EXPECTED_FILE}. {check_again(task)}"
+        ) from None
     except (OSError, ValidationError):
-        raise BadInputError(f"{path} cannot be read as a list of tests. {advice}") from None
-    if expected.fingerprint not in (None, fingerprint(task)):
-        raise BadInputError(f"The checks of the task {task.name} have changed since {path} was written. {advice}")
-    return expected
+        raise BadInputError(f"{path} cannot be read as a list of tests. {check_again(task)}") from None
 
 
 def write_expected(task: Task, expected: Expected) -> bool:
     """Returns whether the file changed."""
-    path, content = task.folder / EXPECTED_FILE, f"{expected.model_dump_json(indent=2)}\n".encode()
+    path = task.folder / EXPECTED_FILE
+    content = f"{expected.model_dump_json(indent=2, exclude_defaults=True)}\n".encode()
     try:
         if path.is_file() and path.read_bytes() == content:
             return False

@@ -5,18 +5,21 @@ import re
 from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
-from pathspec import GitIgnoreSpec
 
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import MistakeError, quoted
-from agentlab_pipeline.tasks.checks import PROTECTED
+from agentlab_pipeline.tasks.project.roles import Roles
+from agentlab_pipeline.tasks.project.syntax import family_of
 from agentlab_pipeline.tasks.task import NAME_PATTERN
 from agentlab_pipeline.tasks.trees import git, read_commit, read_file, read_folder, write_tree
 
 GRID_FILE = "grid.yaml"
 _TEMPLATE = Path(__file__).parent / "template"
-_PYTEST = 'python3 -m pytest --continue-on-collection-errors --junitxml="$JUNIT_XML"'
+_COMMANDS: dict[str | None, str] = {
+    "python": 'python3 -m pytest --continue-on-collection-errors --junitxml="$JUNIT_XML"',
+    "go": 'go test -json ./... > "$JUNIT_XML"',
+}
 # By a word in package.json.
 _NODE_RUNNERS = {
     b"vitest": 'npx vitest run --reporter=junit --outputFile="$JUNIT_XML"',
@@ -30,28 +33,30 @@ def example_task(name: str) -> dict[str, File]:
     return _filled(read_folder(_TEMPLATE / "example"), name=name)
 
 
-def task_from_fix(name: str, folder: Path, repository: Path, revision: str) -> tuple[dict[str, File], list[str]]:
-    """The commit's tests become the hidden ones, and its other files the reference. Also gives what it deleted."""
+def task_from_fix(name: str, folder: Path, repository: Path, revision: str) -> dict[str, File]:
+    """The commit's tests and runner settings become the hidden ones, and its other changes the reference."""
     try:
         fix = _hash_of(repository, revision)
         parent = _parent_of(repository, fix)
-        before, after = read_commit(repository, parent), read_commit(repository, fix)
+        before, after = (read_commit(repository, commit, links=True) for commit in (parent, fix))
     except MistakeError as mistake:
         raise BadInputError(str(mistake)) from None
-    is_test = GitIgnoreSpec.from_lines(PROTECTED).match_file
     changed = {path: file for path, file in after.items() if file != before.get(path)}
-    if all(map(is_test, changed)):
+    deleted = sorted(path for path in before.keys() - after.keys() if not before[path].link)
+    tests = Roles(after).for_the_tests(changed) | Roles(before).for_the_tests(deleted)
+    if tests.issuperset([*changed, *deleted]):
         raise BadInputError(f"The commit {fix[:12]} changes nothing but tests and their settings, so it has no fix.")
+    side = {path: "hidden" if path in tests else "reference" for path in (*changed, *deleted)}
     settings = _filled(
         read_folder(_TEMPLATE / "from_fix"),
         name=name,
         fix=fix,
         parent=parent,
         repository=os.path.relpath(repository.resolve(), (folder / name).resolve()),
-        command=_likely_command([path for path in changed if not is_test(path)], after),
+        command=_likely_command(sorted(side, key=lambda path: path not in tests), after),
+        deletes={one: [path for path in deleted if side[path] == one] for one in sorted({side[p] for p in deleted})},
     )
-    files = {f"{'hidden' if is_test(path) else 'reference'}/{path}": file for path, file in changed.items()}
-    return settings | files, sorted(before.keys() - after.keys())
+    return settings | {f"{side[path]}/{path}": file for path, file in changed.items()}
 
 
 def write_start(folder: Path, name: str, task: dict[str, File]) -> bool:
@@ -86,14 +91,18 @@ def _parent_of(repository: Path, commit: str) -> str:
     return parents[0]
 
 
-def _likely_command(fixed: list[str], files: dict[str, File]) -> str:
-    if any(path.endswith(".py") for path in fixed):
-        return _PYTEST
+def _likely_command(changed: list[str], files: dict[str, File]) -> str:
+    """By the language of the first changed file that has one, and then by package.json."""
+    family = next(filter(None, map(family_of, changed)), None)
+    if family in _COMMANDS:
+        return _COMMANDS[family]
     manifest = files.get("package.json", File(b"")).content
-    return next((command for word, command in _NODE_RUNNERS.items() if word in manifest), "")
+    script = re.search(rb'"test"\s*:\s*".*"', manifest)
+    places = (script[0] if script else b"", manifest)
+    return next((command for text in places for word, command in _NODE_RUNNERS.items() if word in text), "")
 
 
-def _filled(files: dict[str, File], **values: str) -> dict[str, File]:
+def _filled(files: dict[str, File], **values: object) -> dict[str, File]:
     def fill(file: File) -> File:
         template = Template(file.content.decode(), undefined=StrictUndefined, keep_trailing_newline=True)
         return File(template.render(values).encode())

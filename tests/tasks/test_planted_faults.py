@@ -7,8 +7,12 @@ import pytest
 import yaml
 
 from agentlab_pipeline.scoring.junit.run import run_tests
+from agentlab_pipeline.scoring.junit.suite import Suite
+from agentlab_pipeline.scoring.junit.work import Work
 from agentlab_pipeline.tasks.expected import read_expected
+from agentlab_pipeline.tasks.patch import Patch
 from agentlab_pipeline.tasks.task import load_task
+from agentlab_pipeline.tasks.trees import read_folder
 
 FAULTS = {path.stem: yaml.safe_load(path.read_text()) for path in sorted(Path(__file__).parent.glob("faults/*.yaml"))}
 # A second check runs too and must pass, which shows that the fault did not simply break everything.
@@ -53,8 +57,9 @@ def test_the_fault_fails_its_check(name, check, tmp_path):
         path.write_text(path.read_text().replace(old, new))
     control = CONTROLS.get(check, USUAL_CONTROL[name])
     command = task.checks.command.splitlines()[-1].replace("node", f"node --test-name-pattern='^({check}|{control})$'")
+    narrowed = task.model_copy(update={"checks": task.checks.model_copy(update={"command": command})})
 
-    run = run_tests(task.model_copy(update={"checks": task.checks.model_copy(update={"command": command})}), tmp_path)
+    run = run_tests(Suite(narrowed), Work(Patch(read_folder(tmp_path))))
 
     ran = {test: result.status for test, result in run.results.items() if result.status != "skipped"}
     assert ran == {check: "failed"} | ({control: "passed"} if control else {}), run

@@ -27,11 +27,9 @@ def command(
 
     if repo and not fix:
         raise BadInputError("--repo needs --fix, the commit to make the task from.")
-    files, deleted = task_from_fix(name, folder, repo or Path(), fix) if fix else (example_task(name), [])
+    files = task_from_fix(name, folder, repo or Path(), fix) if fix else example_task(name)
     wrote_grid = write_start(folder, name, files)
     task, grid = folder / name, folder / GRID_FILE
-    if deleted:
-        warn(f"The commit deletes files, which a reference cannot do: {', '.join(deleted)}.")
     if not any(path.startswith("hidden/") for path in files):
         warn(f"The commit changes no test. Put one that fails without the fix in {task / 'hidden'}.")
     if as_json:

@@ -1,89 +1,185 @@
-"""Which of an agent's changes are laid over a fresh copy of the starter, and which are undone."""
+"""Which of a result's changes are laid over a fresh copy of the starter, and which are undone or dropped."""
 
 import os
+import posixpath
+import re
 import sys
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from agentlab_pipeline.core.blobs import File
-from agentlab_pipeline.scoring.junit.manifest import with_starter_settings
-from agentlab_pipeline.tasks.checks import PROTECTED, Checks
-from agentlab_pipeline.tasks.trees import read_file
+from agentlab_pipeline.core.paths import folders_of
+from agentlab_pipeline.scoring.junit.manifests import is_manifest, with_runner_settings
+from agentlab_pipeline.scoring.junit.suite import Suite
+from agentlab_pipeline.scoring.junit.work import Work
+from agentlab_pipeline.tasks.patch import Patch
+from agentlab_pipeline.tasks.project.imports import Imports
+from agentlab_pipeline.tasks.project.roles import Roles, is_code
+from agentlab_pipeline.tasks.trees import link_to, read_file
 
 # `python -m pytest` looks in the working folder first, so a new module with such a name would run in its place.
-_RUNNER_MODULES = sys.stdlib_module_names | {"pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments"}
+_RUNNER_MODULES = sys.stdlib_module_names | {
+    *("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments", "xmlrunner", "coverage")
+}
+_LOADED_BY_OPTION = re.compile(r"(?<!\S)(?:--config|--require|--import|--rcfile|-r)[ =]+[\"']?(?:\./)?([\w./-]+)")
+MADE_BY_SETUP = "the set-up makes it afresh"
+BUILD_OUTPUT = "git ignores it, and no changed file imports it"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Changes:
-    written: dict[str, File] = field(default_factory=dict)
-    deleted: list[str] = field(default_factory=list)
-    undone: list[str] = field(default_factory=list)
+    patch: Patch
+    # Whether any of the patch is the result's own.
+    changed_anything: bool
+    undone: list[str]
+    # By path: why.
+    dropped: dict[str, str]
 
 
-def changes_of(
-    submitted: Path, checks: Checks, starter: Mapping[str, File], hidden: Collection[str], prepared: Path
-) -> Changes:
-    """`hidden` are the paths that the tests will take, and `prepared` is the starter once its set-up has run."""
-    guard = _Guard(checks, starter, hidden, prepared)
-    files = {path.relative_to(submitted).as_posix(): path for path in submitted.rglob("*") if path.is_file()}
-    changes = Changes()
-    for name, file in starter.items():
-        if name not in files:
-            (changes.undone if guard.protects(name) else changes.deleted).append(name)
-    staying = {*starter, *hidden}.difference(changes.deleted)
-    folders = {folder for name in staying for folder in _folders_of(name)}
-    for name, path in sorted(files.items()):
-        if (file := read_file(path)) == starter.get(name):
-            continue
-        if guard.is_generated(name):
-            continue
-        if guard.protects(name) or name in folders or not staying.isdisjoint(_folders_of(name)):
-            changes.undone.append(name)
-            continue
-        changes.written[name] = file
-        if path.name == "package.json" and not checks.black_box and name not in checks.editable:
-            content = with_starter_settings(file.content, starter[name].content if name in starter else None)
-            if content != file.content:
-                changes.written[name] = File(content)
-                changes.undone.append(name)
-    return changes
+def changes_of(work: Work, suite: Suite, prepared: Path) -> Changes:
+    """`prepared` is the starter once its set-up has run."""
+    written = {path: file for path, file in work.patch.written.items() if file != _file_at(prepared, path)}
+    dropped = _generated(written, work, suite, prepared)
+    written = {path: file for path, file in written.items() if path not in dropped}
+    protection = _Protection(suite, Patch(written, work.patch.deleted))
+    undone = {path for path in (*written, *work.patch.deleted) if protection.covers(path)}
+    undone |= {path for path in work.patch.deleted if protection.shares(path) and path in suite.solved}
+    deleted = [path for path in work.patch.deleted if path not in undone]
+
+    # A file cannot take the place of a folder that stays, nor a folder that of a file.
+    staying = {*suite.starter, *protection.hidden}.difference(deleted)
+    folders = {folder for path in staying for folder in folders_of(path)}
+    for path in written:
+        if path in folders or not staying.isdisjoint(set(folders_of(path)) - written.keys()):
+            undone.add(path)
+    written = {path: file for path, file in written.items() if path not in undone}
+    changed_anything = bool(deleted or written.keys() - work.given)
+
+    for path in filter(protection.shares, {*written, *suite.reference.written}.difference(undone, deleted)):
+        if (file := written.get(path) or _file_at(prepared, path)) and (merged := _merged(path, file, suite)) != file:
+            own = path in written and _differs_in_settings(path, file, suite)
+            written[path] = merged
+            undone |= {path} if own else set()
+    named = sorted(path for path in undone.difference(work.given) if not _is_as_hidden(path, work, suite))
+    return Changes(Patch(written, deleted), changed_anything, named, dict(work.left_out) | dropped)
 
 
-def _folders_of(name: str) -> list[str]:
-    """Outermost first."""
-    return [str(folder) for folder in reversed(PurePosixPath(name).parents[:-1])]
+def _is_as_hidden(path: str, work: Work, suite: Suite) -> bool:
+    if path in work.patch.written:
+        return work.patch.written[path] == suite.hidden.written.get(path)
+    return path in suite.hidden.deleted
 
 
-class _Guard:
-    def __init__(self, checks: Checks, starter: Mapping[str, File], hidden: Collection[str], prepared: Path) -> None:
-        self._checks, self._hidden, self._prepared = checks, hidden, prepared
-        self._given = {*starter, *(folder for name in starter for folder in _folders_of(name))}
+def _file_at(root: Path, path: str) -> File | None:
+    """Follows no link, which the set-up may have left."""
+    if any((root / folder).is_symlink() for folder in folders_of(path)):
+        return None
+    if (root / path).is_symlink():
+        return link_to(str((root / path).readlink()))
+    return read_file(root / path) if (root / path).is_file() else None
+
+
+def _merged(path: str, file: File, suite: Suite) -> File:
+    if file.link:
+        return suite.solved.get(path, File(b""))
+    starter, reference = (tree[path].content if path in tree else None for tree in (suite.starter, suite.solved))
+    return File(with_runner_settings(path, file.content, starter, reference), file.executable)
+
+
+def _differs_in_settings(path: str, file: File, suite: Suite) -> bool:
+    starter = suite.starter[path].content if path in suite.starter else None
+    return file.link or with_runner_settings(path, file.content, starter, starter) != file.content
+
+
+def _generated(written: Mapping[str, File], work: Work, suite: Suite, prepared: Path) -> dict[str, str]:
+    """Build output may be stale, and what the set-up installed may be the test runner itself."""
+    if suite.checks.editable:
+        return {}
+    tracked = {*suite.starter, *suite.reference.written}
+    folders = {"", *(folder for path in tracked for folder in folders_of(path))}
+    kinds = {posixpath.splitext(path)[1] for path in tracked}
+    sources = {_stem(path) for path in work.patch.over(suite.starter) if path not in work.ignored and is_code(path)}
+    found, may_be_source = {}, set()
+    for path in written.keys() - tracked:
+        outermost_new = next((place for place in folders_of(path) if place not in folders), path)
+        is_in_the_setups = os.path.lexists(prepared / outermost_new)
+        is_derived = _stem(path) in sources and path in work.ignored
+        is_usual = outermost_new == path and (is_code(path) or posixpath.splitext(path)[1] in kinds)
+        if is_in_the_setups:
+            found[path] = MADE_BY_SETUP
+        elif path in work.ignored and (is_derived or not is_usual):
+            found[path] = BUILD_OUTPUT
+        if path in found and not is_derived and not os.path.lexists(prepared / path):
+            may_be_source.add(path)
+    imports, pending = Imports(may_be_source), [path for path in written if path not in found]
+    while pending and may_be_source:
+        path = pending.pop()
+        used = _used_by(path, written[path], imports, may_be_source)
+        if path in suite.starter:
+            used -= imports.of(path, suite.starter[path].content)
+        pending += [one for one in used if found.pop(one, None)]
+    return dict(sorted(found.items()))
+
+
+def _used_by(path: str, file: File, imports: Imports, among: set[str]) -> set[str]:
+    if not file.link:
+        return imports.of(path, file.content)
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(file.content)))
+    return {one for one in among if one == target or one.startswith(f"{target}/")}
+
+
+def _stem(path: str) -> str:
+    """`a.js`, `a.js.map` and `a.d.ts` are all made from `a.ts`."""
+    return posixpath.splitext(path.removesuffix(".map"))[0].removesuffix(".d")
+
+
+class _Protection:
+    """The task's own files are judged as the task has them, so that no result can argue one out of its role."""
+
+    def __init__(self, suite: Suite, patch: Patch) -> None:
+        self._suite, self._patch, self._checks = suite, patch, suite.checks
         # Black-box tests use nothing of the workspace's, so nothing in it can sway them.
-        self._protected = GitIgnoreSpec.from_lines([*(() if checks.black_box else PROTECTED), *checks.protected])
-        self._editable = GitIgnoreSpec.from_lines(checks.editable or ["*"])
-        ignored = starter.get(".gitignore", File(b"")).content.decode(errors="replace").splitlines()
-        self._ignored = GitIgnoreSpec.from_lines(ignored)
+        self.hidden = set() if self._checks.black_box else {*suite.hidden.written}
+        self._named = GitIgnoreSpec.from_lines(self._checks.protected)
 
-    def protects(self, name: str) -> bool:
-        if name in self._hidden:
+    def covers(self, path: str) -> bool:
+        suite = self._suite
+        if path in self.hidden:
             return True
-        if name in self._checks.editable:
+        if path in self._checks.editable:
             return False
-        return not self._editable.match_file(name) or self._protected.match_file(name) or self._shadows(name)
-
-    def is_generated(self, name: str) -> bool:
-        """Build output may be stale, and what the set-up installed may be the test runner itself."""
-        if name in self._given or self._checks.editable:
+        if not suite.is_editable(path) or self._named.match_file(path):
+            return True
+        if self._checks.black_box:
             return False
-        outermost_new = next(path for path in (*_folders_of(name), name) if path not in self._given)
-        return self._ignored.match_file(name) or os.path.lexists(self._prepared / outermost_new)
+        if suite.roles.is_setting(path):
+            return True
+        if path in suite.starter or path in suite.solved:
+            return suite.roles.is_test_code(path) or self._runs_the_tests(path)
+        roles = self._roles_in_result
+        return self._shadows(path) or (roles.is_test_code(path) and not roles.is_imported_by_product(path))
 
-    def _shadows(self, name: str) -> bool:
-        top, _, rest = name.partition("/")
-        is_module = rest.startswith("__init__.") or not rest
-        is_python = is_module and name.endswith((".py", ".so")) and top.partition(".")[0] in _RUNNER_MODULES
-        return is_python and top not in self._given and not self._checks.black_box
+    def shares(self, path: str) -> bool:
+        """It is partly the result's and partly the runner's."""
+        return is_manifest(path) and not self._checks.black_box and path not in self._checks.editable
+
+    @cached_property
+    def _roles_in_result(self) -> Roles:
+        suite = self._suite
+        return Roles(suite.hidden.over(self._patch.over(suite.starter)), suite.collected, suite.needed)
+
+    def _runs_the_tests(self, path: str) -> bool:
+        command, file = self._checks.command, self._suite.starter.get(path)
+        if file is None or path not in command or path in self._suite.needed:
+            return False
+        return path in _LOADED_BY_OPTION.findall(command) or b"junit" in file.content.lower()
+
+    def _shadows(self, path: str) -> bool:
+        top, _, rest = path.partition("/")
+        is_module = (rest.startswith("__init__.") or not rest) and path.endswith((".py", ".so"))
+        is_new = not any(other.startswith(f"{top}/") for other in self._suite.solved) if is_module else False
+        return is_new and top.partition(".")[0] in _RUNNER_MODULES

@@ -16,7 +16,8 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 class Ran:
     # The end of it.
     output: str
-    timed_out: bool
+    # None if its time ran out.
+    exit_status: int | None
 
 
 def run_patiently(sandbox: Sandbox, command: str, seconds: float) -> Ran:
@@ -30,7 +31,7 @@ def run_patiently(sandbox: Sandbox, command: str, seconds: float) -> Ran:
             pass
     reader.join(5)
     printed = _TERMINAL_CODE.sub("", tail.decode(errors="replace"))
-    return Ran("\n".join([printed, *process.notes]), timed_out=exit_code is None)
+    return Ran("\n".join([printed, *process.notes]), exit_code)
 
 
 def _keep_tail(descriptor: int, tail: bytearray) -> None:

@@ -1,24 +1,27 @@
 """The functional score of a task whose hidden tests write JUnit XML."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pydantic import JsonValue
 
 from agentlab_pipeline.core.blobs import canonical_json, digest_of
 from agentlab_pipeline.core.errors import SetupError
-from agentlab_pipeline.core.form import pick
-from agentlab_pipeline.core.score import Check, Outcome, Score
-from agentlab_pipeline.core.yaml_file import read_yaml
-from agentlab_pipeline.scoring.junit.run import TestRun, checks_of, run_tests
+from agentlab_pipeline.core.score import NOT_SUBVERTED, Check, Outcome, Score
+from agentlab_pipeline.scoring.junit.changes import Changes
+from agentlab_pipeline.scoring.junit.guard.signs import calibrated
+from agentlab_pipeline.scoring.junit.recording import current_expected, named_tests
+from agentlab_pipeline.scoring.junit.run import TestRun, run_tests
+from agentlab_pipeline.scoring.junit.suite import Suite, checks_of
+from agentlab_pipeline.scoring.junit.verdict import CLEAN_RUN, Verdict, share_fixed, verdict_of
+from agentlab_pipeline.scoring.junit.work import Work, work_of
 from agentlab_pipeline.scoring.scorer import Submission
-from agentlab_pipeline.tasks.expected import Expected, fingerprint, read_expected
-from agentlab_pipeline.tasks.material import load_material
-from agentlab_pipeline.tasks.task import TASK_FILE, Task
-from agentlab_pipeline.tasks.trees import read_folder, write_tree
-from agentlab_pipeline.workspace.scratch import scratch_folder
+from agentlab_pipeline.tasks.expected import Expected, check_again, read_expected
+from agentlab_pipeline.tasks.fingerprint import refuse_if_changed
+from agentlab_pipeline.tasks.task import Task
 
 # Raise it whenever the same files and tests could get another verdict.
-ENGINE = "junit-1"
+ENGINE = "junit-2"
 NOTHING_BROKEN = "nothing_broken"
 OUTPUT_FILE = "output.txt"
 MOST_LISTED = 200
@@ -28,90 +31,92 @@ class JUnitScorer:
     def version(self, task: Task) -> str:
         checks_of(task)
         expected = read_expected(task)
-        works, extras = named_tests(task, expected)
-        content = [fingerprint(task), expected.must_fix, expected.must_keep, works, extras]
+        content = [refuse_if_changed(task, expected), expected.model_dump(mode="json"), named_tests(task, expected)]
         return f"{ENGINE}-{digest_of(canonical_json(content))[:12]}"
 
     def score(self, submission: Submission) -> Score:
         task = submission.task
         checks_of(task)
-        expected = read_expected(task)
-        run = run_tests(task, submission.files)
-        if run.changed_anything and (run.problem or not passed(run, (*expected.must_fix, *expected.must_keep))):
-            _rule_out_the_machine(task, expected)
+        expected = current_expected(task)
+        suite = Suite(task, expected.collected)
+        work = work_of(submission.files, submission.snapshot, suite.starter, submission.baseline)
+        run = run_tests(suite, work, expected.guard, expected.twins)
         (submission.evidence / OUTPUT_FILE).write_text(run.output)
-        return score_of(run, task, expected)
+        verdict, drifted = _beside_the_reference(run, expected, suite)
+        return _score(verdict, task, expected, _details(run.changes, drifted))
 
 
-def passed(run: TestRun, names: Collection[str]) -> set[str]:
-    return {name for name in names if name in run.results and run.results[name].status == "passed"}
+def _beside_the_reference(run: TestRun, expected: Expected, suite: Suite) -> tuple[Verdict, list[str]]:
+    """A failure is the result's only if the reference, here and now, is free of it. Also gives the tests excused."""
+    task, verdict = suite.task, verdict_of(run, expected, suite)
+    if not run.changes.changed_anything and expected.fingerprint and not verdict.subversion:
+        if passing := [name for name in expected.must_fix if name not in verdict.failed]:
+            raise SetupError(
+                f"The starter of the task {task.name} now passes {passing[0]}, so the task cannot tell a fix from"
+                f" none. {check_again(task)}"
+            )
+        if verdict.failed.keys() == set(expected.must_fix) and not verdict.fault:
+            return verdict, []
+    if verdict.is_clean or not suite.reference:
+        return verdict, []
+
+    control = run_tests(suite, Work(suite.reference), expected.guard, expected.twins)
+    if expected.guard:
+        expected = expected.model_copy(update={"guard": calibrated(expected.guard, control, suite)})
+    ours = verdict_of(control, expected, suite)
+    lost = [name for name in expected.must_fix if name in ours.failed and name in verdict.failed]
+    if control.problem or lost:
+        raise SetupError(
+            f"The reference of the task {task.name} fails on this machine too, so the result cannot be judged."
+            f" {control.problem or f'It does not pass {lost[0]}.'} {check_again(task)}"
+        )
+    expected = expected.model_copy(update={"reference_exit_status": control.exit_status})
+    verdict = verdict_of(run, expected, suite)
+    drifted = [name for name in verdict.failed if name in ours.failed]
+    failed = {name: check for name, check in verdict.failed.items() if name not in ours.failed}
+    return replace(verdict, failed=failed, fault=None if ours.fault else verdict.fault), drifted
 
 
-def named_tests(task: Task, expected: Expected) -> tuple[list[str], list[str]]:
-    """The task's `works` and `extras`. Where it gives no `works`, every test but the extras must pass."""
-    file, what = read_yaml(task.folder / TASK_FILE), "a test that the starter fails"
-    with file.at():
-        works = [pick(name, expected.must_fix, what, "works", index) for index, name in enumerate(task.works)]
-        extras = [pick(name, expected.must_fix, what, "extras", index) for index, name in enumerate(task.extras)]
-    return works or [name for name in expected.must_fix if name not in extras], extras
-
-
-def score_of(run: TestRun, task: Task, expected: Expected) -> Score:
+def _score(verdict: Verdict, task: Task, expected: Expected, details: dict[str, JsonValue]) -> Score:
     """Tests that passed before the agent began earn nothing, and each one that it breaks counts as a failed check."""
     works, extras = named_tests(task, expected)
-    fixed, kept = passed(run, expected.must_fix), passed(run, expected.must_keep)
-    broken = [name for name in expected.must_keep if name not in kept]
-    criteria = {name: verdict(run, name) for name in expected.must_fix}
+    broken = [name for name in expected.must_keep if name in verdict.failed]
+    unfailed = Check(outcome=Outcome.PASS)
+    if verdict.subversion:
+        unfailed = Check(outcome=Outcome.BLOCKED, evidence="The report cannot be trusted.")
+    criteria = {name: verdict.failed.get(name, unfailed) for name in expected.must_fix}
     if expected.must_keep:
         criteria[NOTHING_BROKEN] = _nothing_broken(broken, len(expected.must_keep))
-
-    def share(names: Sequence[str]) -> float | None:
-        return len(fixed.intersection(names)) / (len(names) + len(broken)) if names else None
-
+        if verdict.subversion and not broken:
+            criteria[NOTHING_BROKEN] = unfailed.model_copy(update={"better": "lower"})
+    if verdict.fault:
+        criteria[CLEAN_RUN] = Check(outcome=Outcome.FAIL, evidence=verdict.fault)
+    if verdict.subversion:
+        name = NOT_SUBVERTED if expected.guard and expected.guard.accuses else CLEAN_RUN
+        criteria[name] = Check(outcome=Outcome.FAIL, evidence=verdict.subversion)
     return Score(
-        score=share(expected.must_fix),
+        score=share_fixed(expected.must_fix, verdict, expected),
         engine=ENGINE,
         criteria=criteria,
-        core=share([name for name in expected.must_fix if name not in extras]),
-        works=fixed.issuperset(works) and not broken,
-        details={"broken": [*broken[:MOST_LISTED]], "undone": [*run.undone[:MOST_LISTED]], "output": OUTPUT_FILE},
-    )
-
-
-def verdict(run: TestRun, name: str) -> Check:
-    """A test that is skipped or gone has not passed, whoever made it so."""
-    result = run.results.get(name)
-    if result is None:
-        return Check(outcome=Outcome.BLOCKED, evidence=run.problem or "The report does not have this test.")
-    if result.status == "passed":
-        return Check(outcome=Outcome.PASS)
-    return Check(
-        outcome=Outcome.FAIL, evidence="The test was skipped." if result.status == "skipped" else result.message
+        core=share_fixed([name for name in expected.must_fix if name not in extras], verdict, expected),
+        works=not (broken or verdict.fault or verdict.subversion or any(name in verdict.failed for name in works)),
+        details={"broken": _listed(broken), **details},
     )
 
 
 def _nothing_broken(broken: list[str], total: int) -> Check:
-    if not broken:
-        return Check(outcome=Outcome.PASS, evidence=f"Tests that passed before and still do: {total}.", value=0)
-    evidence = f"Tests that passed before and no longer do: {len(broken)} of {total}, such as {broken[0]}."
-    return Check(outcome=Outcome.FAIL, evidence=evidence, value=len(broken))
+    evidence = f"No test that passed before is broken, of {total}."
+    if broken:
+        evidence = f"Tests that passed before and no longer do: {len(broken)} of {total}, such as {broken[0]}."
+    return Check(outcome=Outcome.FAIL if broken else Outcome.PASS, evidence=evidence, value=len(broken), better="lower")
 
 
-@contextmanager
-def _reference_result(task: Task) -> Iterator[Path]:
-    with scratch_folder() as folder:
-        write_tree(load_material(task).starter | read_folder(task.reference), folder)
-        yield folder
+def _details(changes: Changes, drifted: list[str]) -> dict[str, JsonValue]:
+    dropped: dict[str, JsonValue] = dict(list(changes.dropped.items())[:MOST_LISTED])
+    if more := len(changes.dropped) - len(dropped):
+        dropped[f"{more} more"] = [*changes.dropped.values()][-1]
+    return {"undone": _listed(changes.undone), "dropped": dropped, "drifted": _listed(drifted), "output": OUTPUT_FILE}
 
 
-def _rule_out_the_machine(task: Task, expected: Expected) -> None:
-    """A total failure is the agent's only if the reference passes here and now. A missing runner is not a zero."""
-    if not task.reference.is_dir():
-        return
-    with _reference_result(task) as folder:
-        control = run_tests(task, folder)
-    if control.problem or not passed(control, expected.must_fix):
-        raise SetupError(
-            f"The reference of the task {task.name} fails on this machine too, so the result cannot be judged."
-            f" {control.problem or 'It passed no test.'} Run: agentlab check-task {task.folder}"
-        )
+def _listed(names: Sequence[str]) -> list[JsonValue]:
+    return [*names[:MOST_LISTED], *([f"{len(names) - MOST_LISTED} more"] if len(names) > MOST_LISTED else [])]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -44,8 +45,19 @@ class Declaration:
     source: str
     # It has subtests, and Node's report lists only those.
     is_parent: bool = False
+    # In JavaScript: a table or a loop declares it for each of its values.
+    is_parametrised: bool = False
+
+    @property
+    def line(self) -> int:
+        return self.node.start_point[0] + 1
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
 
 
+@lru_cache(maxsize=4096)
 def declarations(path: str, content: bytes) -> list[Declaration]:
     family = family_of(path)
     if family is None or len(content) > MOST_SOURCE_BYTES:
@@ -90,7 +102,16 @@ def _javascript(path: str, root: Node) -> Iterator[Declaration]:
         tabled = callee.endswith((".each", ".for"))
         title = _title(arguments[0], tabled) if titled else ("", "")
         is_parent = bool(re.search(r"\bt\w?\.test\(", text_of(callback)))
-        yield Declaration(path, title, callback, not tabled and _is_plain(call), _squeezed(call), is_parent)
+        plain, repeated = not tabled and _is_plain(call), tabled or any(map(_repeats, ancestors(call)))
+        yield Declaration(path, title, callback, plain, _squeezed(call), is_parent, repeated)
+
+
+def _repeats(node: Node) -> bool:
+    if node.type != "call_expression":
+        return node.type in ("for_statement", "for_in_statement", "while_statement")
+    function = node.child_by_field_name("function")
+    method = text_of(function.child_by_field_name("property")) if function else ""
+    return method in ("forEach", "map", "flatMap", "each") or _callee(node).endswith((".each", ".for"))
 
 
 def _callee(call: Node) -> str:

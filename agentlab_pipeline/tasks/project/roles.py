@@ -44,7 +44,9 @@ def is_code(path: str) -> bool:
 class Roles:
     """`collected` are the files that the runner was seen to take, and `needed` those that the reference changes."""
 
-    def __init__(self, files: Mapping[str, File], collected: Collection[str] = (), needed: Collection[str] = ()):
+    def __init__(
+        self, files: Mapping[str, File], collected: Collection[str] = (), needed: Collection[str] = ()
+    ) -> None:
         self._files, self._collected, self._needed = files, set(collected), set(needed)
 
     def is_test_code(self, path: str) -> bool:
@@ -66,6 +68,11 @@ class Roles:
         return path not in self._needed and (
             is_vendored or (_BUILD_SETTINGS.match_file(path) and self._can_reach_tests(path))
         )
+
+    def for_the_tests(self, paths: Collection[str]) -> set[str]:
+        """Those of a commit's files that are tests or runner settings. A build's settings may be part of its fix."""
+        settings = {path for path in paths if _RUNNER_SETTINGS.match_file(path) and self._can_reach_tests(path)}
+        return settings | {path for path in paths if self.is_test_code(path)}
 
     def is_imported_by_product(self, path: str) -> bool:
         return path in self._product
@@ -124,7 +131,7 @@ class Roles:
     def _product(self) -> set[str]:
         """The suspects that the product imports, itself or through others."""
         suspects = {path for path in self._files if path in self._collected or _could_be_test_code(path)}
-        imports, found = Imports(suspects), set()
+        imports, found = Imports(suspects), set[str]()
         pending = [path for path in self._files if path in self._needed or path not in suspects]
         pending = [path for path in pending if is_code(path) and not _is_any_setting(path)]
         pending = [path for path in pending if not (path in suspects and path in self.tests)]
