@@ -40,7 +40,8 @@ class Redactor:
             piece, start, end = self._pieces[index], places[first], places[last - 1] + 1
             if not _is_chance(piece, content, start, end):
                 spans.append((start, end))
-        kept, at = [], 0
+        kept: list[bytes] = []
+        at = 0
         for start, end in sorted(spans):
             if start > at or not kept:
                 kept += [content[at:start], MARK]
