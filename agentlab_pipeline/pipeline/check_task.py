@@ -7,6 +7,7 @@ from textwrap import shorten
 
 from agentlab_pipeline.core.score import Check, Outcome
 from agentlab_pipeline.kits.prepare import whole_starter
+from agentlab_pipeline.pipeline.leak_warnings import leak_warnings
 from agentlab_pipeline.pipeline.score_folder import score_folder
 from agentlab_pipeline.scoring.junit.recording import Recording, differing, named_tests, record
 from agentlab_pipeline.scoring.junit.suite import Suite, checks_of
@@ -64,6 +65,7 @@ def check_task(task: Task, repeats: int) -> TaskCheck:
             check = _check_scores(task, reference, nothing, repeats)
     if lost := [name for name in solution.over(starter) if taken.leaves_out(name)]:
         check.warnings.append(f"A trial does not keep these files, nor changes to them: {_some(lost)}.")
+    check.warnings += leak_warnings(task)
     return check
 
 
