@@ -19,7 +19,7 @@ from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.toolchain.cache import recall, remember
 
 # Raise it when the search or a stand-in changes, so that nothing cached is used. It is in no cell's id.
-SEARCH_VERSION = 1
+SEARCH_VERSION = 2
 SECRET_FILE = "a secret file"
 # Deeper files, and those of installed packages, are other people's samples.
 _DEEPEST_SECRET = 2

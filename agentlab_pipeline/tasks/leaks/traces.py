@@ -2,7 +2,7 @@
 
 Each changed file gives short pieces of its text: those that the fix brought, and anchors, which it left as they were.
 A text holds the fix where it has half of a file's new pieces, and anchors too. The same idiom in another project
-has no anchors around it.
+has no anchors around it. Among many anchors a quarter is enough, since a compiler rewrites the rest.
 """
 
 import binascii
@@ -22,7 +22,7 @@ PIECE = 32
 SHORTEST_PIECE = 10
 # A shorter file, such as one that holds a version, is evidence only together with the rest of the fix.
 TELLING_FILE = 120
-ANCHORS_NEEDED = 3
+ANCHORS_NEEDED, MANY_ANCHORS = 3, 10
 _STEP = 4
 _MOST_PIECES = 4000
 _QUOTES = bytes.maketrans(b"'`", b'""')
@@ -56,8 +56,9 @@ class _Pieces(NamedTuple):
     telling: bool
 
     def are_among(self, found: set[bytes]) -> bool:
-        anchored = len(self.anchors & found) >= min(ANCHORS_NEEDED, len(self.anchors) // 2)
-        return anchored and 2 * len(self.new & found) >= len(self.new)
+        anchors, share = len(self.anchors & found), len(self.new & found) / len(self.new)
+        anchored = anchors >= min(ANCHORS_NEEDED, len(self.anchors) // 2)
+        return anchored and share >= (0.25 if anchors >= MANY_ANCHORS else 0.5)
 
 
 class _Reading:
@@ -65,7 +66,9 @@ class _Reading:
 
     def __init__(self, changes: list[Change], simplify: Callable[[bytes], bytes]) -> None:
         self._simplify = simplify
-        self._files = [pieces for change in changes if (pieces := _pieces(change, simplify)).new]
+        # Code that the fix only moved from one file to another is not new.
+        old = b"\0".join(simplify(change.old) for change in changes)
+        self._files = [pieces for change in changes if (pieces := _pieces(change, simplify, old)).new]
         self._all = sorted({piece for file in self._files for piece in file.new | file.anchors})
         self._finder = BytesAhoCorasick(self._all, implementation=Implementation.ContiguousNFA)
         self._paths = {change.path for change in changes}
@@ -100,13 +103,17 @@ class Traces:
             return False
         if any(map(self._plain.holds_fix, _texts(content))):
             return True
-        return (
-            family_of(name) == "javascript" and bool(_LONG_LINE.search(content)) and self._minified.holds_fix(content)
-        )
+        return _is_minified(name, content) and self._minified.holds_fix(content)
 
-    def has_trace(self, content: bytes) -> bool:
+    def has_trace(self, name: str, content: bytes) -> bool:
         """Whether any piece of the fix is there."""
-        return any(map(self._plain.has_trace, _texts(content)))
+        if any(map(self._plain.has_trace, _texts(content))):
+            return True
+        return _is_minified(name, content) and self._minified.has_trace(content)
+
+
+def _is_minified(name: str, content: bytes) -> bool:
+    return family_of(name) == "javascript" and bool(_LONG_LINE.search(content))
 
 
 def without_inline_maps(content: bytes) -> bytes:
@@ -123,14 +130,15 @@ def _texts(content: bytes) -> Iterator[bytes]:
         yield b"\n".join(line[1:] for line in content.split(b"\n") if line.startswith((b"+", b" ")))
 
 
-def _pieces(change: Change, simplify: Callable[[bytes], bytes]) -> _Pieces:
-    text, old = simplify(b"".join(change.words)), simplify(change.old)
+def _pieces(change: Change, simplify: Callable[[bytes], bytes], old: bytes) -> _Pieces:
+    text = simplify(b"".join(change.words))
     size = min(PIECE, len(text))
     if size < SHORTEST_PIECE:
         return _Pieces(change.path, set(), set(), False)
     step = max(_STEP, len(text) // (8 * _MOST_PIECES))
     pieces = [text[start : start + size] for start in (*range(0, len(text) - size, step), len(text) - size)]
-    known = {old[start : start + size] for start in range(len(old) - size + 1)}
+    finder = BytesAhoCorasick(unique := list(set(pieces)), implementation=Implementation.ContiguousNFA)
+    known = {unique[index] for index, _, _ in finder.find_matches_as_indexes(old, overlapping=True)}
     new = [piece for piece in pieces if piece not in known and len(set(piece)) > size // 4]
     anchors = [piece for piece in pieces[:: PIECE // _STEP] if piece in known and len(set(piece)) > size // 4]
     return _Pieces(change.path, set(new[:: len(new) // _MOST_PIECES + 1]), set(anchors), len(text) >= TELLING_FILE)

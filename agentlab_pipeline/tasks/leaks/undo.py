@@ -1,6 +1,7 @@
 """Takes the fix out of another package's file, which then still runs."""
 
 import re
+from itertools import pairwise
 
 from agentlab_pipeline.tasks.leaks.changes import Change, Edit
 from agentlab_pipeline.tasks.leaks.traces import Traces, without_inline_maps
@@ -21,7 +22,7 @@ def undone(traces: Traces, name: str, content: bytes) -> bytes | None:
     for change in traces.changes:
         for edit in _joined(change):
             text = _undo(text, change, edit)
-    return None if text == content or traces.has_trace(text) or traces.holds_fix(name, text) else text
+    return None if text == content or traces.has_trace(name, text) else text
 
 
 def _joined(change: Change) -> list[Edit]:
@@ -55,7 +56,10 @@ def _undo(text: bytes, change: Change, edit: Edit) -> bytes:
 
 
 def _pattern(words: list[bytes]) -> bytes:
-    return _BLANK.join(_word(word) for word in map(bytes.strip, words) if word not in (b";", b"export"))
+    kept = [word for word in map(bytes.strip, words) if word not in (b";", b"export")]
+    # A comma before a closing bracket comes and goes.
+    trailing = [word == b"," and following in (b")", b"]", b"}") for word, following in pairwise([*kept, b""])]
+    return _BLANK.join(b",?" if optional else _word(word) for word, optional in zip(kept, trailing, strict=True))
 
 
 def _word(word: bytes) -> bytes:
