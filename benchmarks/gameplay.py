@@ -7,7 +7,8 @@ python benchmarks/gameplay.py real-time                the virtual clock against
 python benchmarks/gameplay.py public FOLDER LABELS     other people's games against their labels
 
 LABELS is a tab-separated file with the columns `repo`, `entry` and `set`, and one for each labelled criterion that
-holds yes, no or unknown. The game of a row is FOLDER/<repo>/<entry>. public-games.tsv is such a file.
+holds yes, no, unknown or disputed; the last two are not counted. The game of a row is FOLDER/<repo>/<entry>.
+public-games.tsv is such a file.
 """
 
 import argparse
