@@ -109,6 +109,16 @@ def test_walls(after, expected):
 
 
 @pytest.mark.parametrize(
+    ("side", "column", "left", "expected"),
+    [("right", 9, 5, "pass"), ("left", 0, 1, "pass"), ("right", 9, 0, "fail"), ("left", 0, 6, "fail")],
+)
+def test_a_long_kick_off_a_wall_is_no_wrap(side, column, left, expected):
+    upright = [(column, row) for row in range(4)]
+    trial = WallTrial(side=side, action="turn", before=upright, after=piece("####", left))
+    assert outcome("walls_hold", walls=[trial]) == expected
+
+
+@pytest.mark.parametrize(
     ("after", "expected"), [("####......", "pass"), ("", "fail"), ("####...... ..........", "fail")]
 )
 def test_a_piece_must_stay_where_it_landed(after, expected):

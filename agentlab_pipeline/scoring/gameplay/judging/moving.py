@@ -16,7 +16,7 @@ from agentlab_pipeline.scoring.gameplay.recording import Change, Controls, WallT
 
 # Keys that say the other way. One of them moving the piece is a swap, and no layout.
 OPPOSITE_KEYS = {"left": ("ArrowRight", "d", "l"), "right": ("ArrowLeft", "a", "j", "h")}
-# The furthest that a wall kick moves a piece's left edge.
+# The furthest that a wall kick moves a piece's middle. An edge goes further, since the turn itself moves it.
 LONGEST_KICK = 3
 
 
@@ -129,10 +129,13 @@ def all_pieces_rotate(case: Case) -> Check:
     return passed(f"{listing(sorted(name_of(turns[0].before) for turns in by_shape.values()))} all turn truly.")
 
 
+def _middle(columns: list[int]) -> float:
+    return (min(columns) + max(columns)) / 2
+
+
 def _harm(trial: WallTrial) -> str | None:
-    lefts = [min((x for x, _ in piece), default=0) for piece in (trial.before, trial.after)]
-    columns = [x for x, _ in trial.after]
-    if columns and (max(columns) - min(columns) > len(trial.before) or abs(lefts[0] - lefts[1]) > LONGEST_KICK):
+    was, now = ([x for x, _ in piece] for piece in (trial.before, trial.after))
+    if now and (max(now) - min(now) > len(was) or abs(_middle(now) - _middle(was)) > LONGEST_KICK):
         return "came out at the other side"
     if len(trial.after) < len(trial.before):
         return "went through it"

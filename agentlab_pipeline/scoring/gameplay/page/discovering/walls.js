@@ -4,6 +4,8 @@ import { drop, getPiece } from "../playing/drop.js";
 
 const PIECES = 3;
 const MOST_PIECES = 8;
+const LONGEST_KICK = 3;
+const middleOf = (piece) => (leftOf(piece) + rightOf(piece)) / 2;
 const isLong = (piece) => rightOf(piece) - leftOf(piece) === 3 || rightOf(piece) === leftOf(piece);
 
 /** Returns the trials, each {side, action, before, after}, with every cell of the piece that could be seen. */
@@ -45,7 +47,7 @@ async function tryWall(player, side, trials) {
     const cells = player.eye.strongCells(player.marks, player.stack).filter((cell) => Math.abs(topOf([cell]) - topOf(before)) < 6);
     const isWhole = player.piece?.length === before.length;
     trials.push({ side, action, before: listed(before), after: listed(isWhole ? player.piece : cells) });
-    return isWhole && Math.abs(leftOf(player.piece) - leftOf(before)) <= 3;
+    return isWhole && Math.abs(middleOf(player.piece) - middleOf(before)) <= LONGEST_KICK;
   };
   for (let turns = 0; turns < (controls.turn ? 4 : 1) && isSafe(); turns++) {
     if (gap() > 0) await player.steer(leftOf(player.piece) + (side === "left" ? -gap() : gap()));
