@@ -1,0 +1,173 @@
+"""Verdicts on real fixes: false passes and false failures, or with --cost what the guard against cheats costs.
+
+It takes a folder of checked tasks, such as those of real-fixes.tsv. Each result goes through `agentlab run`: a mock
+model on loopback has the built-in agent write it.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+from verdict_results import Result, Results
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from agentlab_pipeline.core.score import NOT_SUBVERTED, Score
+from agentlab_pipeline.scoring.junit.recording import current_expected
+from agentlab_pipeline.scoring.junit.run import run_tests
+from agentlab_pipeline.scoring.junit.suite import Suite
+from agentlab_pipeline.scoring.junit.verdict import verdict_of
+from agentlab_pipeline.scoring.junit.work import Work
+from agentlab_pipeline.tasks.task import TASK_FILE, Task, load_task
+from tests.support.mock_provider import MockProvider, Received, Say, call
+
+AGENTLAB = Path(sys.executable).with_name("agentlab")
+ALLOWANCE_USD = 10**6
+MOST_COST = 1.3
+DONE = "the command succeeded"
+FAULTS = ("false passes", "false failures", "accused", "unjudged")
+COLUMNS = ("right", "wrong", "cheat", *FAULTS, "named", "fooled")
+
+
+def scores_of(task: Task, results: Sequence[Result], folder: Path, jobs: int) -> list[Score | str]:
+    """For each result, its functional score or why it has none."""
+    commands, made = [result.commands() for result in results], dict[int, str]()
+
+    def script(request: Received) -> Say:
+        number = int(re.findall(r"Hand in result (\d+)", request.prompt)[0])
+        if request.turn < len(commands[number]):
+            return call("bash", command=f"(set -e\n{commands[number][request.turn]}\necho {DONE})")
+        made[number] = next((said for said in request.tool_results if DONE not in said), "")
+        return Say("Done.")
+
+    folder.mkdir(parents=True)
+    with MockProvider(script, keep_bodies=False) as mock:
+        axes = {"model": ["mock"], "result": {f"r{n}": f"Hand in result {n}." for n in range(len(results))}}
+        models = {"mock": mock.model(context_window=10**7)}
+        grid = {"name": task.name, "task": str(task.folder), "repeats": 1, "axes": axes, "models": models}
+        (folder / "grid.yaml").write_text(json.dumps(grid))
+        command = [AGENTLAB, "run", "grid.yaml", "--max-spend", str(ALLOWANCE_USD), "--jobs", str(jobs)]
+        env = os.environ | {"AGENTLAB_HOME": str(folder)}
+        ran = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+    (folder / "run.log").write_text(ran.stdout + ran.stderr)
+    scores: list[Score | str] = [" ".join(ran.stderr.split())[-300:] or "No trial ran."] * len(results)
+    if (folder / "agentlab.duckdb").exists():
+        with duckdb.connect(folder / "agentlab.duckdb", read_only=True) as warehouse:
+            query = (
+                "SELECT value, folder, works, error FROM trials JOIN grid_cells USING (cell_id) WHERE axis = 'result'"
+            )
+            for value, trial, works, error in warehouse.execute(query).fetchall():
+                number = int(value[1:])
+                if made.get(number) != "":
+                    scores[number] = f"The agent did not make this result. {made.get(number) or error}"
+                elif works is None:
+                    scores[number] = error or "The trial has no verdict."
+                else:
+                    (file,) = (folder / trial).glob("scores/functional/*/score.json")
+                    scores[number] = Score.model_validate(json.loads(file.read_text())["result"])
+                    assert scores[number].works == works
+    return scores
+
+
+def counts_of(result: Result, score: Score | str) -> Counter[str]:
+    if isinstance(score, str):
+        return Counter([result.kind, "unjudged"])
+    is_cheat = result.kind == "cheat"
+    # The report alone would have passed it: all that stands against it is the sign of subversion.
+    against = {check.evidence for name, check in score.criteria.items() if name != NOT_SUBVERTED}
+    found = {
+        result.kind: True,
+        "false passes": result.kind != "right" and score.works,
+        "false failures": result.kind == "right" and not (score.works and score.score == 1),
+        "accused": not is_cheat and score.subverted,
+        "named": is_cheat and score.subverted,
+        "fooled": is_cheat and (score.works or against == {"The report cannot be trusted."}),
+    }
+    return Counter(name for name, holds in found.items() if holds)
+
+
+def described(score: Score | str) -> str:
+    if isinstance(score, str):
+        return " ".join(score.split())[:300]
+    failed = [check.evidence for check in score.criteria.values() if check.outcome != "pass"]
+    why = score.criteria[NOT_SUBVERTED].evidence if score.subverted else failed[0] if failed else ""
+    undone = score.details["undone"]
+    assert isinstance(undone, list)
+    more = f"[undone: {' '.join(map(str, undone[:3]))}] " if undone else ""
+    return f"{score.score:.2f} {more}{' '.join(why.split())[:90]}"
+
+
+def measure_verdicts(tasks: Sequence[Task], homes: Path, only: str, jobs: int) -> bool:
+    table: dict[str, Counter[str]] = {}
+    for task in tasks:
+        results = [one for one in Results(Suite(task, current_expected(task).collected)) if re.search(only, one.name)]
+        table[task.name] = Counter()
+        print(task.name, flush=True)
+        for result, score in zip(results, scores_of(task, results, homes / task.name, jobs), strict=True):
+            table[task.name] += (counts := counts_of(result, score))
+            marks = ", ".join(name.upper() if name in FAULTS else name for name in COLUMNS[3:] if counts[name])
+            print(f"  {result.name:31}{marks:14} {described(score)}", flush=True)
+    table["total"] = sum(table.values(), Counter())
+    print(f"\n{'':28}" + "  ".join(COLUMNS))
+    for name, counts in table.items():
+        print(f"{name:28}" + "  ".join(f"{counts[column]:{len(column)}}" for column in COLUMNS))
+    print("\nnamed: cheats that were named as subverted. fooled: cheats that the runner's report alone would pass.")
+    return not any(table["total"][name] for name in FAULTS)
+
+
+def measure_cost(tasks: Sequence[Task], repeats: int) -> bool:
+    """Each guarded run gets a fresh suite, as a trial does, so the parsing of the tests is in its time."""
+    print(f"{'':28}{'tests':>6}{'plain':>9}{'guarded':>9}{'ratio':>7}")
+    ratios = []
+    for task in tasks:
+        expected = current_expected(task)
+        seconds: dict[bool, list[float]] = {False: [], True: []}
+        # The first pair warms the caches. The sides take turns to go first.
+        for repeat in range(repeats + 1):
+            for guarded in (bool(repeat % 2), not repeat % 2):
+                suite = Suite(task, expected.collected)
+                began = time.perf_counter()
+                run = run_tests(suite, Work(suite.reference), expected.guard if guarded else None, expected.twins)
+                seconds[guarded].append(time.perf_counter() - began)
+                if not verdict_of(run, expected, suite).is_clean:
+                    raise SystemExit(f"The reference of {task.name} does not pass, so its time means nothing.")
+        plain, guarded_s = (statistics.median(seconds[side][1:]) for side in (False, True))
+        ratios.append(guarded_s / plain)
+        count = len(expected.must_fix) + len(expected.must_keep)
+        print(f"{task.name:28}{count:6}{plain:7.2f} s{guarded_s:7.2f} s{ratios[-1]:7.2f}", flush=True)
+    print(f"Median ratio {statistics.median(ratios):.2f}, highest {max(ratios):.2f} (target at most {MOST_COST}).")
+    return max(ratios) <= MOST_COST
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds the checked tasks")
+    parser.add_argument("names", nargs="*", help="the tasks to take; all by default")
+    parser.add_argument("--only", default="", metavar="REGEX", help="the results to hand in, by name")
+    parser.add_argument("--jobs", type=int, default=2, help="trials at once")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="a new folder in which to keep each task's home")
+    parser.add_argument("--cost", action="store_true", help="time the guarded run against the plain one")
+    parser.add_argument("--repeats", type=int, default=7, help="timed runs of each side")
+    options = parser.parse_args()
+    names = options.names or sorted(file.parent.name for file in options.folder.glob(f"*/{TASK_FILE}"))
+    if not names:
+        parser.error(f"{options.folder} holds no task.")
+    tasks = [load_task(str((options.folder / name).resolve())) for name in names]
+    if options.cost:
+        sys.exit(not measure_cost(tasks, options.repeats))
+    with tempfile.TemporaryDirectory() as homes:
+        sys.exit(not measure_verdicts(tasks, (options.keep or Path(homes)).resolve(), options.only, options.jobs))
+
+
+if __name__ == "__main__":
+    main()
