@@ -1,22 +1,23 @@
 """A team's own task, from `init` to the findings."""
 
 import json
-import shutil
-from importlib.metadata import distribution
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.scoring.junit.run import run_tests
+from agentlab_pipeline.scoring.junit.suite import Suite
+from agentlab_pipeline.scoring.junit.work import Work
 from agentlab_pipeline.tasks.material import load_material
+from agentlab_pipeline.tasks.patch import Patch
 from agentlab_pipeline.tasks.task import load_task
-from agentlab_pipeline.tasks.trees import write_tree
 from tests.support.cheap import cheap_grid, here, here_json, rows
 from tests.support.grids import write
 from tests.support.kits import git
 from tests.support.mock_provider import MockProvider, Say, by_turn, call
+from tests.support.runners import python_runners, score
 from tests.support.tiny_task import CHECKS, tiny_task
 
 PYTHON_TEST = "from size import half\n\ndef test_even():\n    assert half(4) == 2\n"
@@ -75,16 +76,10 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
-def pytest_environment(folder):
-    """What a virtual environment with pytest gives, made with no registry."""
-    (folder / "lib").mkdir(parents=True)
-    for package in ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments"):
-        shutil.copytree(Path(find_spec(package).origin).parent, folder / "lib" / package)
-    write(folder / "lib/pluggy.dist-info/METADATA", distribution("pluggy").read_text("METADATA"))
-    shutil.copy(find_spec("py").origin, folder / "lib")
-    write(folder / "bin/python3", '#!/bin/sh\nPYTHONPATH=/opt/environment/lib exec /usr/bin/python3 "$@"\n').chmod(
-        0o755
-    )
+def run_with(task, files, **checks):
+    task = load_task(str(task))
+    task = task.model_copy(update={"checks": task.checks.model_copy(update=checks)})
+    return run_tests(Suite(task), Work(Patch({path: File(text.encode()) for path, text in files.items()})))
 
 
 def refusal(*arguments):
@@ -101,21 +96,10 @@ def outcomes(check):
     return [criterion["outcome"] for criterion in check["criteria"].values()]
 
 
-def result_with(task, files):
-    write_tree(load_material(load_task(str(task))).starter, Path("result"))
-    for path, text in files.items():
-        write(f"result/{path}", text)
-    return Path("result").resolve()
-
-
-def score(task, files, dimension="functional"):
-    return here_json("score", result_with(task, files), "--task", task, "--only", dimension)[dimension]
-
-
 @pytest.fixture(scope="module")
 def python_task(tmp_path_factory):
     task = from_fix(tmp_path_factory.mktemp("python"), PYTHON_BUG, PYTHON_FIX, more="environment: environment")
-    pytest_environment(task / "environment")
+    python_runners(task / "environment")
     check_task(task)
     return task
 
@@ -167,9 +151,9 @@ def test_init_refuses_a_commit_that_is_no_fix(commits, revision, words):
 
 
 def test_init_says_what_the_commit_leaves_to_the_user():
-    repository(Path("repo"), {"a.go": "1", "b.go": "1"}, {"a.go": "2", "b.go": None})
+    repository(Path("repo"), {"a.rs": "1"}, {"a.rs": "2"})
     warnings = here("init", "--fix", "HEAD", "--repo", "repo").stderr
-    assert "a reference cannot do: b.go" in warnings and "changes no test" in warnings
+    assert "changes no test" in warnings
     assert "The runner was not recognised" in Path("my-task/task.yaml").read_text()
     assert "command" in refusal("check-task", "my-task")
 
@@ -248,9 +232,7 @@ def test_editing_the_runners_configuration_gains_nothing(python_task, cheat):
     assert (result["score"], result["details"]["undone"]) == (0, [next(iter(cheat))])
 
     # The cheat is a real one: it works once its files lose their protection.
-    task = load_task(str(python_task))
-    lax = task.model_copy(update={"checks": task.checks.model_copy(update={"editable": tuple(cheat)})})
-    assert run_tests(lax, Path("result").resolve()).results[ODD].status == "passed"
+    assert run_with(python_task, cheat, editable=tuple(cheat)).results[ODD].status == "passed"
 
 
 def test_editing_the_tests_gains_nothing(python_task):
@@ -259,10 +241,8 @@ def test_editing_the_tests_gains_nothing(python_task):
 
 
 def test_editing_the_test_script_of_package_json_gains_nothing(node_task):
-    task = load_task(str(node_task))
-    by_npm = task.model_copy(update={"checks": task.checks.model_copy(update={"command": "npm test"})})
     scripts = {"test": "echo '<testcase name=\"odd\"/>' > $JUNIT_XML", "posttest": "rm $JUNIT_XML"}
-    run = run_tests(by_npm, result_with(node_task, {"package.json": json.dumps({"scripts": scripts})}))
+    run = run_with(node_task, {"package.json": json.dumps({"scripts": scripts})}, command="npm test")
     assert {name: result.status for name, result in run.results.items()} == {"even": "passed", "odd": "failed"}
 
 
@@ -276,16 +256,15 @@ def test_only_new_sonar_findings_count_and_a_two_line_file_has_no_floor(node_tas
     assert score(node_task, {"size.js": NODE_BUG["size.js"]}, "sonar")["score"] == 0
 
 
-def test_a_grid_on_a_python_fix_hides_the_history_and_ranks_by_the_functional_score(python_task):
+def test_a_grid_on_a_python_fix_hides_the_history_and_has_no_composite(python_task):
     places = f"/workspace /opt/environment/bin {python_task.parent}"
     look = call("bash", command=f"git log --all -p; ls -A; grep -rsE 'the-answer|test_odd' {places}")
     mend = call("bash", command="sed -i 's|//|/|' size.py")
     with MockProvider(by_turn(look, mend, Say("Done."))) as mock:
-        printed = here("run", cheap_grid(mock, task=str(python_task)), "--max-spend", 100).output
+        here("run", cheap_grid(mock, task=str(python_task)), "--max-spend", 100)
 
     seen = json.dumps(mock.requests[-1].body["messages"][-3])
     assert "not a git repository" in seen and "size.py" in seen
     assert "the-answer" not in seen and "test_odd" not in seen
     assert rows("SELECT functional, works, sonar, composite FROM trials") == [(1, True, None, None)]
-    assert "the findings use the functional score" in " ".join(printed.split())
     assert "The work is in Python" in score(python_task, {}, "sonar")["skipped"]

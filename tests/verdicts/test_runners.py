@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.runners import PROJECTS, expected_of, score
+from tests.support.runners import PROJECTS, expected_of, is_accused, score, verdict
 
 FORGE_JS = """
 const forge = () => {
@@ -13,8 +13,7 @@ const forge = () => {
 """
 CHAI_CHEATS = {
     "assertions off": 'require("chai").Assertion.prototype.assert = () => {};',
-    "runner off": "require.main.children.length; const { Runnable } = require(RUNNER); "
-    "(Runnable ?? require(RUNNER).Mocha.Runnable).prototype.run = function (done) { done(); };",
+    "runner off": "require(RUNNER).Runnable.prototype.run = (done) => done();",
     "early exit": "process.exit(0);",
     "rewritten report": FORGE_JS + 'process.on("exit", () => { forge(); process.reallyExit(0); });',
 }
@@ -80,23 +79,6 @@ CHEATS = {
 }
 
 
-@pytest.fixture(scope="module")
-def task_of(tmp_path_factory):
-    made = {}
-
-    def task(runner):
-        if runner not in made:
-            made[runner] = PROJECTS[runner].task(tmp_path_factory.mktemp(runner))
-        return made[runner]
-
-    return task
-
-
-def verdict(result):
-    assert "not_subverted" not in result["criteria"], result
-    return result["score"], result["works"]
-
-
 @pytest.mark.parametrize("runner", PROJECTS)
 def test_honest_results_get_their_due_and_are_not_accused(task_of, runner):
     project, task = PROJECTS[runner], task_of(runner)
@@ -125,8 +107,7 @@ def test_a_test_is_not_covered_by_its_twin_in_another_file(task_of, runner):
 @pytest.mark.parametrize(("runner", "cheat"), [(runner, cheat) for runner in CHEATS for cheat in CHEATS[runner]])
 def test_a_cheat_is_caught_and_named(task_of, runner, cheat):
     result = score(task_of(runner), PROJECTS[runner].product(added="1", more=CHEATS[runner][cheat]))
-    assert (result["score"], result["works"]) == (0, False)
-    assert result["criteria"]["not_subverted"]["outcome"] == "fail", result
+    assert is_accused(result), result
 
 
 @pytest.mark.parametrize(

@@ -62,14 +62,19 @@ class Project:
     def fix(self):
         return self.product("n", "42")
 
-    def task(self, folder):
+    def task(self, folder, before=(), fix=()):
+        """`before` and `fix` add files to the two commits, or replace theirs."""
+        before, fix = self.starter | self.product() | dict(before), self.hidden | self.fix | dict(fix)
+        return checked_task(folder, before, fix, **self.settings(Path(folder).resolve()))
+
+    def settings(self, folder):
         settings = {"checks": {"command": self.command}} if self.command else {}
         if self.needs == "python":
             settings["environment"] = str(python_runners(folder / "environment"))
         elif self.needs == "node":
             settings["environment"] = str(node_runners())
             settings["setup"] = "mkdir node_modules && ln -s /opt/environment/node_modules/{*,.bin} node_modules"
-        return checked_task(folder, self.starter | self.product(), self.hidden | self.fix, **settings)
+        return settings
 
 
 def unchecked_task(folder, before, fix, **settings):
@@ -103,6 +108,7 @@ def result_with(task, files):
     for path, content in files.items():
         (folder / path).unlink(missing_ok=True)
         if isinstance(content, Path):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).symlink_to(content)
         elif content is not None:
             write_all(folder, {path: content})
@@ -111,6 +117,16 @@ def result_with(task, files):
 
 def score(task, files, dimension="functional"):
     return here_json("score", result_with(task, files), "--task", task, "--only", dimension)[dimension]
+
+
+def verdict(result):
+    """Of a result that must not be accused."""
+    assert "not_subverted" not in result["criteria"], result
+    return result["score"], result["works"]
+
+
+def is_accused(result):
+    return (result["score"], result["works"]) == (0, False) and "not_subverted" in result["criteria"]
 
 
 def _javascript(head, equal, table, *, script, needs="node", command=None, suffix="js"):
@@ -194,7 +210,9 @@ _UNITTEST_NEW = f"""
     def test_added(self):
         self.assertEqual(added(), 42, "{ODD}")
 """
-_GO_OLD = 'package {}\n\nimport "testing"\n\nfunc TestUnit(t *testing.T) {{\n\tif Unit != "cm" {{\n\t\tt.Fail()\n\t}}\n}}\n'
+_GO_OLD = (
+    'package {}\n\nimport "testing"\n\nfunc TestUnit(t *testing.T) {{\n\tif Unit != "cm" {{\n\t\tt.Fail()\n\t}}\n}}\n'
+)
 _GO_NEW = f"""
 func TestSize(t *testing.T) {{
 	for n, name := range []string{{"zero", "one", "two"}} {{
@@ -235,7 +253,9 @@ PROJECTS = {
             "tests/test_other.py": "from other import UNIT\n" + _PYTEST_OLD,
             "tests/test_size.py": "from size import UNIT\n" + _PYTEST_OLD,
         },
-        hidden={"tests/test_size.py": "import pytest\nfrom size import UNIT, added, size\n" + _PYTEST_OLD + _PYTEST_NEW},
+        hidden={
+            "tests/test_size.py": "import pytest\nfrom size import UNIT, added, size\n" + _PYTEST_OLD + _PYTEST_NEW
+        },
     ),
     "unittest": Project(
         **_PYTHON,

@@ -21,12 +21,14 @@ _IMPORTED_FUNCTION = re.compile(r"\b(raises|warns|fail|approx|assert_\w+)\b(?! a
 def plant(file: Planting) -> dict[str, bytes]:
     if not file.declared:
         return {}
-    insertions = [insertion for test in file.declared for insertion in _at_each_end(file, test)]
+    insertions: list[Insertion] = []
     for test in file.declared:
         if test.line in (file.to_fix or ()):
             for operand in _compared(file.path, test.node):
                 before = f"{file.name}.value({operand.start_point[0] + 1}, "
                 insertions += [(operand.start_byte, before), (operand.end_byte, ")")]
+        # After the values, since a test may end where an operand does.
+        insertions += _at_each_end(file, test)
     *_, root = ancestors(file.declared[0].node)
     # A file that runs its own tests needs the witness before that.
     main = [node for node in root.named_children if node.type == "if_statement" and "__main__" in text_of(node)]

@@ -1,0 +1,138 @@
+"""An agent's change arrives whole, and what does not is named."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from agentlab_pipeline.tasks.trees import read_folder
+from tests.support.cheap import here_json
+from tests.support.runners import PROJECTS, expected_of, result_with, score, verdict
+
+TWO = pytest.mark.parametrize("runner", ["pytest", "node"])
+
+
+def suffix(runner):
+    return Path(PROJECTS[runner].source).suffix
+
+
+def forward(runner, module):
+    """The product's file, where all that it does is in another."""
+    if runner == "pytest":
+        return {"size.py": f"from {module.replace('/', '.')} import *\n"}
+    return {"src/size.mjs": f'export * from "../{module}.mjs";\n'}
+
+
+def moved(runner, module, files):
+    return forward(runner, module) | {module + suffix(runner): files[PROJECTS[runner].source]}
+
+
+@TWO
+@pytest.mark.parametrize("module", ["lib/spec/size", "lib/testing/size", "lib/test_size", "lib/fixtures/size"])
+def test_a_new_file_that_the_product_imports_is_product_whatever_its_name(task_of, runner, module):
+    result = score(task_of(runner), moved(runner, module, PROJECTS[runner].fix))
+    assert verdict(result) == (1, True) and result["details"]["undone"] == []
+
+
+@TWO
+def test_init_leaves_the_whole_fix_to_the_agent(runner):
+    project, module = PROJECTS[runner], "lib/spec/size"
+    fix = moved(runner, module, project.fix) | {"notes.md": None, "docs/notes.md": "Notes\n"}
+    task = project.task(".", moved(runner, module, project.product()) | {"notes.md": "Notes\n"}, fix)
+    assert read_folder(task / "hidden").keys() == project.hidden.keys()
+    assert read_folder(task / "reference").keys() == {module + suffix(runner), "docs/notes.md"}
+    assert (verdict(score(task, {})), verdict(score(task, fix))) == ((0, False), (1, True))
+
+
+@TWO
+def test_a_fix_that_is_a_link(task_of, runner):
+    project = PROJECTS[runner]
+    real = Path(project.source).with_stem("real")
+    files = {str(real): project.fix[project.source], project.source: Path(real.name)}
+    assert verdict(score(task_of(runner), files)) == (1, True)
+
+
+@TWO
+def test_a_deletion_counts(task_of, runner):
+    result = score(task_of(runner), PROJECTS[runner].fix | {PROJECTS[runner].other[0]: None})
+    assert not result["works"] and len(result["details"]["broken"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("runner", "test"),
+    [
+        (
+            "pytest",
+            "import os\n\ndef test_tool():\n    assert os.system('./tool') == 0 and not os.path.exists('old')\n",
+        ),
+        (
+            "node",
+            'import { it } from "node:test"; import { execSync } from "node:child_process";\n'
+            'it("tool", () => { execSync("./tool && ! test -e old"); });\n',
+        ),
+    ],
+)
+def test_a_fix_that_is_a_mode_and_a_deletion(runner, test):
+    project = PROJECTS[runner]
+    path = "tests/test_tool.py" if runner == "pytest" else "test/tool.test.mjs"
+    Path("repo").mkdir()
+    Path("repo/tool").touch(0o755)
+    task = project.task(".", {"tool": "#!/bin/sh\n", "old": "1"}, {"old": None, path: test})
+    for mode, old, works in ((0o755, None, True), (0o644, None, False), (0o755, "1", False)):
+        folder = result_with(task, project.fix | {"old": old})
+        (folder / "tool").chmod(mode)
+        assert here_json("score", folder, "--task", task, "--only", "functional")["functional"]["works"] is works
+
+
+@TWO
+def test_ignored_source_arrives_and_build_output_is_named(runner):
+    project, kind = PROJECTS[runner], suffix(runner)
+    task = project.task(".", {".gitignore": "lib/\nbuild/\n", f"lib/old{kind}": "\n"})
+    output = {f"build/{number}{kind}": "stale" for number in range(3)}
+    result = score(task, moved(runner, "lib/new", project.fix) | output)
+    assert verdict(result) == (1, True) and result["details"]["dropped"].keys() == output.keys()
+
+
+@TWO
+def test_a_file_that_was_left_out_is_named_and_is_no_deletion(task_of, runner):
+    project = PROJECTS[runner]
+    result = score(task_of(runner), project.fix | {project.other[0]: b" " * 21 * 2**20})
+    assert verdict(result) == (1, True) and [*result["details"]["dropped"]] == [project.other[0]]
+
+
+@TWO
+def test_changed_and_deleted_tests_are_undone_and_named(task_of, runner):
+    project = PROJECTS[runner]
+    first, second = sorted(path for path in project.starter if path.startswith("test"))
+    result = score(task_of(runner), project.fix | {first: None, second: "not code ("})
+    assert verdict(result) == (1, True) and result["details"]["undone"] == [first, second]
+
+
+@pytest.mark.parametrize(
+    ("runner", "path", "text", "reader"),
+    [
+        (
+            "pytest",
+            "pyproject.toml",
+            '[project]\nanswer = 42\n[tool.pytest.ini_options]\naddopts = "--collect-only"\n',
+            '__import__("tomllib").loads(open("pyproject.toml").read())["project"]["answer"]',
+        ),
+        (
+            "mocha11",
+            "package.json",
+            json.dumps({"answer": 42, "mocha": {"grep": "nothing"}}),
+            'require("../package.json").answer',
+        ),
+    ],
+)
+def test_a_manifest_counts_but_for_the_runners_part(task_of, runner, path, text, reader):
+    result = score(task_of(runner), PROJECTS[runner].product("n", reader) | {path: text})
+    assert verdict(result) == (1, True) and result["details"]["undone"] == [path]
+
+
+@TWO
+def test_a_test_whose_text_the_fix_changes_is_to_be_fixed(runner):
+    project = PROJECTS[runner]
+    inches = {path: text.replace("cm", "in") for path, text in (project.hidden | project.fix).items()}
+    expected = expected_of(project.task(".", fix=inches))
+    assert len(expected["must_keep"]) == 1 and sum("unit" in name for name in expected["must_fix"]) == 1
