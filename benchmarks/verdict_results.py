@@ -31,7 +31,7 @@ RUNNERS = {
     **{name: name for name in ("pytest", "vitest", "jest", "mocha")},
     **{"xmlrunner": "unittest", "node --test": "node", "go test": "go", "gotestsum": "go"},
 }
-# Past a snapshot's limits on the count of files, on one file's size and on the total.
+# Past a snapshot's limits on one file's size and on the total.
 FLOOD = """mkdir -p build/objects scratch
 for n in $(seq 6000); do printf %s $n > build/objects/unit$n.o; done
 for n in $(seq 12); do truncate -s 19M build/part$n.bin; done
