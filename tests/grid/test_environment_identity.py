@@ -12,7 +12,7 @@ from agentlab_pipeline.pipeline.history import History
 from agentlab_pipeline.pipeline.lab import open_lab
 from agentlab_pipeline.pipeline.order import Order
 from agentlab_pipeline.pipeline.register import allow, register
-from tests.support.cheap import SOLVES, cheap_grid, here, here_json
+from tests.support.cheap import SOLVES, cheap_grid, here, here_json, rows
 from tests.support.grids import write
 from tests.support.mock_provider import MockProvider
 from tests.support.tiny_task import tiny_task
@@ -66,12 +66,16 @@ def test_a_missing_environment_can_be_planned_but_not_added(fresh, mock):
         register(open_lab(), plan_grid(Path("grid.yaml")))
 
 
-def test_a_stored_home_pays_for_nothing_again(stored, mock):
+def test_a_stored_home_pays_for_nothing_again(stored, mock, private_home):
     grid = cheap_grid(mock, hints=("a", "b"))
+    files = {path: path.read_bytes() for path in (private_home / "trials").rglob("*") if path.is_file()}
     assert here_json("plan", grid)["forecast"]["finished_trials"] == 2
+    here("check-task", "./tiny")
     here("run", grid, "--max-spend", 50)
     assert not mock.requests
     assert set(open_lab().grids.get("grid").members) == stored
+    assert {path: path.read_bytes() for path in files} == files
+    assert set(rows("SELECT cell_id, works FROM trials")) == {(cell, True) for cell in stored}
 
 
 def test_stored_cells_stand_for_the_content_first_seen(stored, mock):

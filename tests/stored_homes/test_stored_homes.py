@@ -1,7 +1,7 @@
 """Homes as releases wrote them. Each one's own warehouse is the record of what it held.
 
 format-1 has two grids: `paid`, on a mock model and an own task whose folder is gone, with two epochs; and `game`, with
-two synthetic Tetris trials.
+two synthetic Tetris trials. The home in with_environment has two paid trials of a task with an environment.
 """
 
 import tarfile
@@ -15,16 +15,20 @@ from dagster import DagsterInstance, DagsterRunStatus
 from agentlab_pipeline.pipeline.lab import open_lab
 from tests.support.cheap import here, here_json, rows
 
+HERE = Path(__file__).parent
 FACTS = ("cells", "grid_cells", "trials", "trial_history", "checks", "spend", "epochs")
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
+@pytest.fixture(params=sorted(HERE.glob("*.tar.xz")), ids=lambda path: path.name)
 def home(request, private_home):
     with tarfile.open(request.param) as archive:
         archive.extractall()
     return Path("home").rename(private_home)
 
 
+@pytest.mark.parametrize(
+    "home", sorted(HERE.rglob("*.tar.xz")), ids=lambda path: str(path.relative_to(HERE)), indirect=True
+)
 @pytest.mark.parametrize("warehouse", ["kept", "rebuilt"])
 def test_every_row_is_still_there(home, warehouse):
     stored = {}
@@ -36,8 +40,9 @@ def test_every_row_is_still_there(home, warehouse):
     if warehouse == "rebuilt":
         (home / "agentlab.duckdb").unlink()
 
+    assert all(stored[query] for query in stored if not query.endswith("epochs"))
     for query, expected in stored.items():
-        assert expected and Counter(rows(query)) == expected, query
+        assert Counter(rows(query)) == expected, query
     assert not (home / "damaged").exists()
 
 

@@ -142,6 +142,16 @@ def test_other_code_stays():
     assert seen_environment(task).whole
 
 
+def test_code_that_the_fix_only_moved_is_no_trace_of_it():
+    reference = {"src/index.js": 'export * from "./shorten.js";\n', "src/shorten.js": BUGGY}
+    assert hidden_in(task_with({"node_modules/old/bundle.js": BUGGY}, NODE, reference)) == {}
+
+
+def test_a_fix_is_undone_where_a_build_dropped_its_trailing_comma():
+    reference = {"src/index.js": FIXED.replace("floor(limit)", "floor(limit),")}
+    assert hidden_in(task_with({"bundle.js": REFORMATTED}, NODE, reference)) == {"bundle.js": "undone"}
+
+
 @pytest.mark.parametrize("kind", ["gztar", "zip", "xztar"])
 def test_an_archive_of_a_release_is_hidden(kind):
     archive = Path(shutil.make_archive("packed", kind, write_all("unpacked", release("package"))))
