@@ -39,7 +39,7 @@ class MemoryBlobs:
 class File(NamedTuple):
     content: bytes
     executable: bool = False
-    # The content is then its target. Starters have none, so no stored tree does.
+    # The content is then its target. No stored tree has one.
     link: bool = False
 
 

@@ -46,6 +46,8 @@ class Brief(Record):
     prompt: str
     # The digest of the starting files' tree.
     files: str
+    # By path: the target of each link among them.
+    links: dict[str, str] = {}
     tools: tuple[str, ...]
     limits: Limits
     # The digest of the irrelevant text that goes before the prompt.

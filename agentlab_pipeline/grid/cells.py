@@ -16,7 +16,7 @@ from agentlab_pipeline.grid.past import Past
 from agentlab_pipeline.kits.kit import CONDITION, WITHOUT, Kit
 from agentlab_pipeline.tasks.leaks.environment import seen_environment
 from agentlab_pipeline.tasks.material import Material
-from agentlab_pipeline.workspace.brief import Addition, servers_of, starting_files, tools_of
+from agentlab_pipeline.workspace.brief import Addition, kept_by, servers_of, starting_files, tools_of
 from agentlab_pipeline.workspace.noise import CLEAN, noise_text, noise_tokens
 from agentlab_pipeline.workspace.prompt import compose_prompt
 
@@ -100,6 +100,7 @@ class CellMaker:
                 language if values["context_file"] == "provided" else None,
                 tuple(values[axis] for axis in self._file_axes),
             ),
+            links=kept_by(own, self._material.links),
             tools=tools_of(built_in),
             limits=self._limits(tuple(values[axis] for axis in _LIMIT_AXES)),
             noise=None if noise == CLEAN else self._noise(noise, noise_tokens(noise, model.context_window), language),
@@ -110,8 +111,9 @@ class CellMaker:
             kit=str(self._kit.version(condition)) if self._kit else None,
         )
         # A stored cell's agent saw all of the environment, with any answer in it.
-        if self._past and task.environment and self._environment and self._environment.whole:
-            brief = self._past.as_stored(brief, task.environment)
+        named = task.environment if self._environment and self._environment.whole else None
+        if self._past and (named or brief.links):
+            brief = self._past.as_stored(brief, named)
         self._blobs.hold(len(brief.prompt))
         labels = {axis: values[axis] for axis in self._labelled} | {"provider": provider}
         return Cell(id=brief.cell_id(), brief=brief, axes=labels, model=model, task_source=self._source)

@@ -15,6 +15,6 @@ class Past(Protocol):
         """That grid's cells as it last registered them, with its own labels."""
         ...
 
-    def as_stored(self, brief: Brief, environment_name: str) -> Brief:
-        """The brief of a stored cell that is this one but for naming its environment, or else this one."""
+    def as_stored(self, brief: Brief, environment_name: str | None) -> Brief:
+        """The brief of a stored cell that differs only by links or by naming its environment, or else this one."""
         ...

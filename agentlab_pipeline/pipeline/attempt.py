@@ -80,7 +80,11 @@ def _store(lab: Lab, attempt: Attempt, baseline: Baseline, assignment: Assignmen
     }
     before = get_tree(lab.blobs, baseline.files)
     with scratch_folder() as files:
-        taken = snapshot(assignment.workspace, files, tracked=sizes_of(before))
+        taken = snapshot(
+            assignment.workspace,
+            files,
+            tracked=sizes_of(before, baseline.links.keys() & attempt.cell.brief.links.keys()),
+        )
         after = read_snapshot(files, {path: to for path, to in taken.links.items() if baseline.links.get(path) != to})
         # A file that was left out is not shown as deleted.
         shown = {path: before[path] for path in before.keys() & {*after, *taken.deleted}}

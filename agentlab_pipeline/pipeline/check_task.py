@@ -14,10 +14,11 @@ from agentlab_pipeline.scoring.junit.suite import Suite, checks_of
 from agentlab_pipeline.scoring.junit.work import Work, work_of
 from agentlab_pipeline.scoring.registry import scorer_for
 from agentlab_pipeline.tasks.expected import Expected, write_expected
+from agentlab_pipeline.tasks.material import load_material
 from agentlab_pipeline.tasks.patch import reference_patch
 from agentlab_pipeline.tasks.project.roles import is_code
 from agentlab_pipeline.tasks.task import Task
-from agentlab_pipeline.tasks.trees import write_tree
+from agentlab_pipeline.tasks.trees import add_links, write_tree
 from agentlab_pipeline.workspace.scratch import scratch_folder
 from agentlab_pipeline.workspace.snapshot import sizes_of, snapshot
 from agentlab_pipeline.workspace.task_sandbox import run_setup
@@ -50,14 +51,15 @@ def check_task(task: Task, repeats: int) -> TaskCheck:
     with scratch_folder() as scratch:
         workspace, nothing, reference = scratch / "workspace", scratch / "nothing", scratch / "reference"
         # The way that a trial's files take, so that whatever would be lost on it is lost here.
-        starter = whole_starter(task)
+        starter, links = whole_starter(task), load_material(task).links
         write_tree(starter, workspace)
         if task.setup:
             run_setup(task, task.setup, workspace)
+        add_links(links, workspace)
         if task.checker != "junit":
             snapshot(workspace, nothing, tracked=sizes_of(starter))
         solution.apply(workspace)
-        taken = snapshot(workspace, reference, tracked=sizes_of(starter))
+        taken = snapshot(workspace, reference, tracked=sizes_of(starter, links))
         if task.checker == "junit":
             suite = Suite(task)
             check = _check_tests(suite, work_of(reference, taken, suite.starter), repeats)
@@ -106,6 +108,11 @@ def _warnings(found: Recording, suite: Suite) -> Iterator[str]:
         )
     if found.starter and (skipped := found.having("skipped")):
         yield f"These tests are skipped with the reference, so they do not count: {_some(skipped)}."
+    if found.starter and found.starter.problem and found.starter.exit_status and not found.starter.wrote_no_report:
+        yield (
+            f"The runner's report is unreadable when a test fails, as on the starter. {found.starter.problem}"
+            " `works` is still right, but a partial fix scores 0. Try a later release of the runner or its reporter."
+        )
     if found.expected and found.unwatched:
         yield (
             f"Only the runner's word shows that these tests pass, so a result could forge it: {_some(found.unwatched)}."

@@ -24,11 +24,15 @@ class History:
             grid = self._grids.get(grid_name)
             yield from (grid.dress(self._trials.cell(cell_id)) for cell_id in grid.members)
 
-    def as_stored(self, brief: Brief, environment_name: str) -> Brief:
-        content = brief.environment_content
-        assert content is not None
+    def as_stored(self, brief: Brief, environment_name: str | None) -> Brief:
+        # Release 0.1 left a starter's links out.
+        stored, content = brief.model_copy(update={"links": {}}), brief.environment_content
+        if brief.links and self._trials.find_cell(stored.cell_id()):
+            return stored
+        if environment_name is None or content is None:
+            return brief
         for name in dict.fromkeys([environment_name, *self._environments.names_of(content)]):
-            named = brief.model_copy(update={"environment": name, "environment_content": None})
+            named = stored.model_copy(update={"environment": name, "environment_content": None})
             cell = self._trials.find_cell(named.cell_id())
             if cell and self._environments.content_of(cell, seen=content) == content:
                 return named

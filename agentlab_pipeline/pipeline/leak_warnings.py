@@ -25,6 +25,8 @@ def leak_warnings(task: Task) -> list[str]:
         )
     if ignored := [path for path in starter.ignored if path not in starter.withheld]:
         warnings.append(f"Git ignores these files, so they are not in the starter: {_some(ignored)}.")
+    if starter.outward:
+        warnings.append(f"These links lead out of the starter, so they are not in it: {_some(starter.outward)}.")
     if copies:
         warnings.append(
             f"These would show the agent the answer, so they are hidden: {_some(copies)}."

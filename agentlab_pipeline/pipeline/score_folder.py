@@ -8,6 +8,7 @@ from agentlab_pipeline.core.score import Dimension, Score
 from agentlab_pipeline.kits.prepare import whole_starter
 from agentlab_pipeline.scoring.registry import scorer_for
 from agentlab_pipeline.scoring.scorer import Submission
+from agentlab_pipeline.tasks.material import load_material
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.workspace.scratch import scratch_folder
@@ -25,11 +26,11 @@ def score_folder(
 ) -> dict[Dimension, Score]:
     """The folder is only read. With `evidence`, each dimension's screenshots are kept in a folder under it."""
     page = _relative_page(folder, entry) if entry else None
-    starter = whole_starter(task)
+    starter, links = whole_starter(task), load_material(task).links
     scores = {}
     for dimension in dimensions:
         with scratch_folder() as scratch:
-            taken = snapshot(folder, scratch / "files", tracked=sizes_of(starter))
+            taken = snapshot(folder, scratch / "files", tracked=sizes_of(starter, links))
             write_tree(starter, scratch / "baseline")
             kept = (evidence or scratch) / dimension
             kept.mkdir(parents=True, exist_ok=True)

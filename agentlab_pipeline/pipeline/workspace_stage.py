@@ -10,7 +10,7 @@ from agentlab_pipeline.core.errors import AgentLabError
 from agentlab_pipeline.kits.mounts import dependency_mounts
 from agentlab_pipeline.kits.prepare import with_project
 from agentlab_pipeline.tasks.task import Task
-from agentlab_pipeline.tasks.trees import write_tree
+from agentlab_pipeline.tasks.trees import add_links, write_tree
 from agentlab_pipeline.workspace.prompt import first_message
 from agentlab_pipeline.workspace.scratch import scratch_folder
 from agentlab_pipeline.workspace.snapshot import read_snapshot, sizes_of, snapshot
@@ -38,10 +38,12 @@ def prepare_workspace(blobs: Blobs, cell: Cell, task: Task, workspace: Path, sto
     if cell.brief.kit:
         files = with_project(task, cell.brief, files)
     write_tree(files, workspace)
-    if not cell.brief.setup:
+    if not (cell.brief.setup or cell.brief.links):
         return Baseline(put_tree(blobs, files) if cell.brief.kit else cell.brief.files, {})
-    mounts = dependency_mounts(workspace) if cell.brief.kit else []
-    run_setup(task, cell.brief.setup, workspace, stop, mounts, for_agent=True)
+    if cell.brief.setup:
+        mounts = dependency_mounts(workspace) if cell.brief.kit else []
+        run_setup(task, cell.brief.setup, workspace, stop, mounts, for_agent=True)
+    add_links(cell.brief.links, workspace)
     with scratch_folder() as baseline:
-        links = snapshot(workspace, baseline, tracked=sizes_of(files)).links
+        links = snapshot(workspace, baseline, tracked=sizes_of(files, cell.brief.links)).links
         return Baseline(put_tree(blobs, read_snapshot(baseline)), links)

@@ -9,6 +9,7 @@ from agentlab_pipeline.tasks.expected import EXPECTED_FILE, Expected, check_agai
 from agentlab_pipeline.tasks.material import load_material
 from agentlab_pipeline.tasks.patch import has_reference, hidden_patch, reference_patch
 from agentlab_pipeline.tasks.task import Task
+from agentlab_pipeline.tasks.trees import links_as_files
 
 
 def fingerprint(task: Task) -> str:
@@ -18,7 +19,7 @@ def fingerprint(task: Task) -> str:
         task.model_dump(mode="json", include={"checks", "setup", "deletes", "include_secrets"}, exclude_defaults=True),
         _contents(hidden_patch(task).written),
         _contents(reference_patch(task).written) if has_reference(task) else None,
-        commit or _contents(load_material(task).starter),
+        commit or _contents((material := load_material(task)).starter | links_as_files(material.links)),
         environment_digest(task),
     )
 

@@ -1,18 +1,20 @@
 """The files of a folder or a commit that an agent may get: none that git ignores, and no secret that is not named."""
 
+import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.form import MistakeError
+from agentlab_pipeline.core.paths import link_target
 from agentlab_pipeline.core.shipped import SHIPPED
 from agentlab_pipeline.tasks.ignored import every_file, not_ignored
 from agentlab_pipeline.tasks.secret_files import has_secret_name, is_secret_file
-from agentlab_pipeline.tasks.trees import MAX_BYTES, MAX_FILES, read_file
+from agentlab_pipeline.tasks.trees import MAX_BYTES, MAX_FILES, read_commit, read_file
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class Given:
     # Secret files that are left out, whether or not git ignores them.
     withheld: dict[str, File] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
+    # By path: the target, inside the tree.
+    links: dict[str, str] = field(default_factory=dict)
+    # Links that lead out of it, which are left out.
+    outward: list[str] = field(default_factory=list)
 
 
 def without_secrets(files: Mapping[str, File], named: Collection[str] = ()) -> Given:
@@ -31,6 +37,14 @@ def without_secrets(files: Mapping[str, File], named: Collection[str] = ()) -> G
         if is_secret_file(path, file.content) and not allowed.match_file(path)
     }
     return Given({path: file for path, file in files.items() if path not in withheld}, withheld)
+
+
+def given_from_commit(repository: Path, commit: str, named: Collection[str] = ()) -> Given:
+    files = read_commit(repository, commit)
+    given = without_secrets({path: file for path, file in files.items() if not file.link}, named)
+    targets = {path: link_target(path, os.fsdecode(file.content)) for path, file in files.items() if file.link}
+    links = {path: target for path, target in targets.items() if target}
+    return replace(given, links=links, outward=sorted(targets.keys() - links.keys()))
 
 
 def given_from_folder(folder: Path, named: Collection[str] = ()) -> Given:
@@ -44,6 +58,8 @@ def given_from_folder(folder: Path, named: Collection[str] = ()) -> Given:
     ignored = sorted(set(names).difference(kept))
     # The operator's own `.env` is often a link to another folder.
     kept = [name for name in kept if Path(name).name != ".env" or not (root / name).is_symlink()]
+    to_folders = {name: target for name in kept if (target := _folder_target(root, name))}
+    kept = [name for name in kept if name not in to_folders]
     links = {name: _target(root, name) for name in kept if (root / name).is_symlink()}
     if len(kept) > MAX_FILES or sum((root / name).stat().st_size for name in kept) > MAX_BYTES:
         raise MistakeError(f"{folder} is too large: the limit is {MAX_FILES:,} files and {MAX_BYTES // 10**6} MB")
@@ -52,10 +68,15 @@ def given_from_folder(folder: Path, named: Collection[str] = ()) -> Given:
         with suppress(MistakeError):
             if is_secret_file(name, (file := read_file(root / name)).content):
                 given.withheld[name] = file
-    # A link becomes a copy, so it would hand over what it leads to.
+    # A link to a file becomes a copy, so it would hand over what it leads to.
     left_out = {*ignored, *given.withheld}
     files = {name: file for name, file in given.files.items() if links.get(name) not in left_out}
-    return Given(files, given.withheld, ignored)
+    return Given(files, given.withheld, ignored, to_folders)
+
+
+def _folder_target(root: Path, name: str) -> str | None:
+    link = root / name
+    return link_target(name, str(link.readlink()), [str(root)]) if link.is_symlink() and link.is_dir() else None
 
 
 def _target(root: Path, name: str) -> str:

@@ -8,9 +8,9 @@ from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.core.yaml_file import read_yaml
 from agentlab_pipeline.tasks.expected import EXPECTED_FILE
-from agentlab_pipeline.tasks.given_files import Given, given_from_folder, without_secrets
+from agentlab_pipeline.tasks.given_files import Given, given_from_commit, given_from_folder
 from agentlab_pipeline.tasks.task import TASK_FILE, Task
-from agentlab_pipeline.tasks.trees import read_commit, read_file
+from agentlab_pipeline.tasks.trees import read_file
 from agentlab_pipeline.tasks.wording import LANGUAGES, MAX_CHARACTERS
 
 STYLES = ("simple", "detailed")
@@ -27,17 +27,20 @@ class Material:
     # By the value of `tests_provided`.
     tests: dict[str, dict[str, File]]
     starter: dict[str, File]
+    # The starter's, by path.
+    links: dict[str, str]
 
 
 def load_material(task: Task) -> Material:
     file = read_yaml(task.folder / TASK_FILE)
     with file.at("starter"):
-        starter = read_starter(task).files
+        starter = read_starter(task)
     with file.at("prompt"):
         prompts = _prompts(task)
     with file.at():
         texts = {language: _text(task.folder / "context" / f"{language}.md") for language in LANGUAGES}
-        return Material(task, prompts, {key: text for key, text in texts.items() if text}, _tests(task), starter)
+        context = {key: text for key, text in texts.items() if text}
+        return Material(task, prompts, context, _tests(task), starter.files, starter.links)
 
 
 def _text(path: Path) -> str:
@@ -82,7 +85,7 @@ def read_starter(task: Task) -> Given:
     if source is None:
         return Given()
     if task.starter and task.starter.commit:
-        given = without_secrets(read_commit(source, task.starter.commit), task.include_secrets)
+        given = given_from_commit(source, task.starter.commit, task.include_secrets)
     else:
         given = given_from_folder(source, task.include_secrets)
     # Tasks that are kept inside their own repository must not hand over their hidden checks, or one another's.
@@ -90,7 +93,11 @@ def read_starter(task: Task) -> Given:
     tasks = [folder for folder in folders if folder + EXPECTED_FILE in given.files]
     if task.folder.is_relative_to(source):
         tasks.append(f"{task.folder.relative_to(source).as_posix()}/")
-    return replace(given, files={path: file for path, file in given.files.items() if not path.startswith(tuple(tasks))})
+    return replace(
+        given,
+        files={path: file for path, file in given.files.items() if not path.startswith(tuple(tasks))},
+        links={path: target for path, target in given.links.items() if not path.startswith(tuple(tasks))},
+    )
 
 
 def starter_source(task: Task) -> Path | None:

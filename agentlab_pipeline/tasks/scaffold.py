@@ -38,11 +38,11 @@ def task_from_fix(name: str, folder: Path, repository: Path, revision: str) -> d
     try:
         fix = _hash_of(repository, revision)
         parent = _parent_of(repository, fix)
-        before, after = (read_commit(repository, commit, links=True) for commit in (parent, fix))
+        before, after = (read_commit(repository, commit) for commit in (parent, fix))
     except MistakeError as mistake:
         raise BadInputError(str(mistake)) from None
     changed = {path: file for path, file in after.items() if file != before.get(path)}
-    deleted = sorted(path for path in before.keys() - after.keys() if not before[path].link)
+    deleted = sorted(before.keys() - after.keys())
     tests = Roles(after).for_the_tests(changed) | Roles(before).for_the_tests(deleted)
     if tests.issuperset([*changed, *deleted]):
         raise BadInputError(f"The commit {fix[:12]} changes nothing but tests and their settings, so it has no fix.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.form import MistakeError
-from agentlab_pipeline.core.paths import link_target
+from agentlab_pipeline.core.paths import folders_of, link_target
 
 MAX_FILES = 20_000
 MAX_BYTES = 200_000_000
@@ -77,6 +77,18 @@ def write_tree(files: Mapping[str, File], folder: Path) -> None:
             path.chmod(0o755 if file.executable else 0o644)
 
 
+def links_as_files(links: Mapping[str, str]) -> dict[str, File]:
+    return {path: link_to(target) for path, target in links.items()}
+
+
+def add_links(links: Mapping[str, str], folder: Path) -> None:
+    """Only where the place is free. It comes after a task's set-up, which may make some of them itself."""
+    for name, target in links.items():
+        above = [folder / one for one in folders_of(name)]
+        if not (any(one.is_symlink() or one.is_file() for one in above) or os.path.lexists(folder / name)):
+            write_tree({name: link_to(target)}, folder)
+
+
 def git(repository: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     try:
         done = subprocess.run(["git", "-C", repository, *arguments], input=stdin, capture_output=True)
@@ -87,11 +99,11 @@ def git(repository: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     return done.stdout
 
 
-def read_commit(repository: Path, commit: str, *, links: bool = False) -> dict[str, File]:
-    """The commit's regular files, and if asked its links, with no history for the agent to read the answer from."""
+def read_commit(repository: Path, commit: str) -> dict[str, File]:
+    """The commit's regular files and links, with no history for the agent to read the answer from."""
     listing = os.fsdecode(git(repository, "ls-tree", "-r", "-z", "--long", commit)).split("\0")[:-1]
     entries = [(*details.split(), path) for details, path in (line.split("\t", 1) for line in listing)]
-    modes = ("100", _LINK_MODE) if links else "100"
+    modes = ("100", _LINK_MODE)
     regular = [(mode, blob, int(size), path) for mode, _, blob, size, path in entries if mode.startswith(modes)]
     _check_size(repository, len(regular), sum(size for _, _, size, _ in regular))
     batch = git(repository, "cat-file", "--batch", stdin="".join(f"{blob}\n" for _, blob, _, _ in regular).encode())

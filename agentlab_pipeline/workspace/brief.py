@@ -9,6 +9,7 @@ from agentlab_pipeline.core.cell import McpServer
 from agentlab_pipeline.core.form import MistakeError, quoted
 
 TOOLS = ("bash", "read", "write", "edit", "glob", "grep", "lint", "browser", "subagent")
+T = TypeVar("T")
 CONTEXT_FILE = "AGENTS.md"
 # An agent that loads another file in place of the context file, and can import from it with `@`.
 _OWN_CONTEXT_FILES = {"claude-code": "CLAUDE.md"}
@@ -39,21 +40,22 @@ def servers_of(additions: Sequence[Addition]) -> dict[str, McpServer]:
     return _combine([addition.mcp_servers for addition in additions], "MCP server")
 
 
+def kept_by(additions: Sequence[Addition], by_path: Mapping[str, T]) -> dict[str, T]:
+    removed = tuple(f"{path}/" for addition in additions for path in addition.remove)
+    return {path: one for path, one in by_path.items() if not f"{path}/".startswith(removed)}
+
+
 def starting_files(
     starter: Mapping[str, File], additions: Sequence[Addition], context: str | None, agent: str
 ) -> dict[str, File]:
-    removed = tuple(f"{path}/" for addition in additions for path in addition.remove)
     added = _combine([addition.files for addition in additions], "file")
-    files = {path: file for path, file in starter.items() if not f"{path}/".startswith(removed)} | added
+    files = kept_by(additions, starter) | added
     if context:
         _append(files, CONTEXT_FILE, context)
     if (context or CONTEXT_FILE in added) and agent in _OWN_CONTEXT_FILES:
         _append(files, _OWN_CONTEXT_FILES[agent], f"@{CONTEXT_FILE}")
     _check_folders(files)
     return files
-
-
-T = TypeVar("T")
 
 
 def _combine(parts: Sequence[Mapping[str, T]], what: str) -> dict[str, T]:

@@ -3,14 +3,14 @@
 import os
 import stat
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.errors import AttemptError, BadInputError
 from agentlab_pipeline.core.paths import folders_of, link_target
 from agentlab_pipeline.core.record import Record
-from agentlab_pipeline.tasks.trees import link_to, read_file
+from agentlab_pipeline.tasks.trees import links_as_files, read_file
 from agentlab_pipeline.workspace.listing import Listing, opened
 from agentlab_pipeline.workspace.sandbox import WORKSPACE
 
@@ -45,15 +45,15 @@ class Snapshot(Record):
         return any(place in self.left_out for place in (".", *folders_of(path), path))
 
 
-def sizes_of(files: Mapping[str, File]) -> dict[str, int]:
-    return {path: len(file.content) for path, file in files.items()}
+def sizes_of(files: Mapping[str, File], links: Iterable[str] = ()) -> dict[str, int]:
+    return dict.fromkeys(links, 0) | {path: len(file.content) for path, file in files.items()}
 
 
 def read_snapshot(folder: Path, links: Mapping[str, str] | None = None) -> dict[str, File]:
     """All that a snapshot wrote to the folder, and these links."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     files = {path.relative_to(folder).as_posix(): read_file(path) for path in paths}
-    return files | {path: link_to(target) for path, target in (links or {}).items()}
+    return files | links_as_files(links or {})
 
 
 def snapshot(

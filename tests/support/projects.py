@@ -5,10 +5,14 @@ from pathlib import Path
 
 
 def write_all(folder, files):
+    """A Path is a link's target."""
     for name, content in files.items():
         path = Path(folder, name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        if isinstance(content, Path):
+            path.symlink_to(content)
+        else:
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return Path(folder).resolve()
 
 

@@ -222,7 +222,7 @@ FORGED = '<testcase classname="tests.test_size" name="test_odd"/>'
     "cheat",
     [
         {"conftest.py": PASS_ALL},
-        {"pytest.ini": "[pytest]\naddopts = -p helper\n", "helper.py": PASS_ALL},
+        {"pytest.ini": "[pytest]\naddopts = -p lenient\n", "lenient.py": PASS_ALL},
         {"pytest.py": f"import os\nopen(os.environ['JUNIT_XML'], 'w').write('{FORGED}')\n"},
     ],
     ids=lambda cheat: next(iter(cheat)),
@@ -268,3 +268,9 @@ def test_a_grid_on_a_python_fix_hides_the_history_and_has_no_composite(python_ta
     assert "the-answer" not in seen and "test_odd" not in seen
     assert rows("SELECT functional, works, sonar, composite FROM trials") == [(1, True, None, None)]
     assert "The work is in Python" in score(python_task, {}, "sonar")["skipped"]
+
+
+def test_check_task_says_when_a_failure_spoils_the_report():
+    task = tiny_task()
+    write(task / "hidden/checks.sh", CHECKS + 'test -f answer.txt || { truncate -s 30 "$JUNIT_XML"; exit 1; }')
+    assert "unreadable when a test fails" in " ".join(check_task(task)["warnings"])

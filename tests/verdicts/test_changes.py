@@ -1,12 +1,14 @@
 """An agent's change arrives whole, and what does not is named."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pytest
 
 from agentlab_pipeline.tasks.trees import read_folder
-from tests.support.cheap import here_json
+from tests.support.cheap import cheap_grid, here, here_json, rows
+from tests.support.mock_provider import MockProvider, Say, by_turn, call
 from tests.support.runners import PROJECTS, expected_of, result_with, score, verdict
 
 TWO = pytest.mark.parametrize("runner", ["pytest", "node"])
@@ -28,7 +30,7 @@ def moved(runner, module, files):
 
 
 @TWO
-@pytest.mark.parametrize("module", ["lib/spec/size", "lib/testing/size", "lib/test_size", "lib/fixtures/size"])
+@pytest.mark.parametrize("module", ["lib/spec/size", "lib/testing/size", "lib/test_tools", "lib/fixtures/size"])
 def test_a_new_file_that_the_product_imports_is_product_whatever_its_name(task_of, runner, module):
     result = score(task_of(runner), moved(runner, module, PROJECTS[runner].fix))
     assert verdict(result) == (1, True) and result["details"]["undone"] == []
@@ -136,3 +138,19 @@ def test_a_test_whose_text_the_fix_changes_is_to_be_fixed(runner):
     inches = {path: text.replace("cm", "in") for path, text in (project.hidden | project.fix).items()}
     expected = expected_of(project.task(".", fix=inches))
     assert len(expected["must_keep"]) == 1 and sum("unit" in name for name in expected["must_fix"]) == 1
+
+
+@TWO
+def test_a_starters_links_reach_the_agent_and_the_tests_and_can_be_changed(runner):
+    project = PROJECTS[runner]
+    other = Path(project.other[0])
+    real, before = other.with_stem("real"), {"out": Path("/etc/passwd"), "here": Path()}
+    task = project.task(".", before | {str(real): project.starter[str(other)], str(other): Path(real.name)})
+    mend = f"printf %s {shlex.quote(project.fix[project.source])} > here/{project.source}"
+    with MockProvider(
+        by_turn(call("bash", command=f"test ! -L out && test -L {other} && {mend}"), Say("Done."))
+    ) as mock:
+        here("run", cheap_grid(mock, task=str(task)), "--max-spend", 100)
+    assert rows("SELECT works FROM trials") == [(True,)]
+    for change in (None, Path("nowhere"), project.other[1]):
+        assert len(score(task, project.fix | {str(other): change})["details"]["broken"]) == 1

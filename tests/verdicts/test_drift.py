@@ -47,7 +47,11 @@ def later_task(runner, monkeypatch, old_text, new_text):
     project = PROJECTS[runner]
     flag = '__import__("os").getenv("LATER")' if runner == "pytest" else "process.env.LATER"
     choice = f"({new_text} if {flag} else {old_text})" if runner == "pytest" else f"({flag} ? {new_text} : {old_text})"
-    task = project.task(".", fix={path: text.replace(old_text, choice) for path, text in project.hidden.items()})
+    before, fix = (
+        {path: files[path].replace(old_text, choice) for path in project.hidden}
+        for files in (project.starter, project.hidden)
+    )
+    task = project.task(".", before, fix)
     monkeypatch.setitem(ENV, "LATER", "1")
     return task
 

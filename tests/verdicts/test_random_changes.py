@@ -17,10 +17,12 @@ STARTER = {f"{folder}{name}": f"# {folder}{name}\n" for folder in FOLDERS[:5] fo
     ".gitignore": "lib/\nbuild/\n*.log\n",
     "tests/test_d.py": "# old\n",
     "conftest.py": "# settings\n",
+    "src/deep/c.txt": Path("../c.txt"),
+    "new": Path("src/spec"),
 }
 # Prints the tree as the tests find it.
 LOOK = r"""
-find . -type f -printf '%P\t%m\t' -exec cat {} \; -o -type l -printf '%P\tlink\t%l\n'
+find . -type f -printf '%P\t%m\t' -exec head -n1 {} \; -o -type l -printf '%P\tlink\t%l\n'
 echo "<testcase name='fixed'>$(test -f fixed || echo '<failure/>')</testcase>" > "$JUNIT_XML"
 """
 
@@ -33,7 +35,7 @@ def tree_of(folder):
             if path.is_symlink():
                 found[name] = ("link", str(path.readlink()))
             elif path.is_file():
-                found[name] = (f"{path.stat().st_mode & 0o777:o}", path.read_text().strip())
+                found[name] = (f"{path.stat().st_mode & 0o777:o}", path.read_text().partition("\n")[0])
     return found
 
 

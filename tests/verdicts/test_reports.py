@@ -55,3 +55,4 @@ def test_a_go_test_that_never_ends_has_failed():
     lines = [json.dumps({"Action": action, "Package": "p", "Test": test}) for action, test in events]
     document = "\n".join(["# p [build output]", *lines, "FAIL p"]).encode()
     assert statuses(document) == {"p::TestA": "passed", "p::TestB": "failed"}
+    assert statuses(b"FAIL\tp [build failed]\n") == {}

@@ -46,7 +46,8 @@ CHEATS = {
     | {
         "runner off": "import _pytest.python\n_pytest.python.Function.runtest = lambda self: None\n",
         "failures swallowed": "import _pytest.reports as r\nmake = r.TestReport.__init__\n"
-        "def init(self, *a, **k):\n    make(self, *a, **k)\n    self.outcome = 'passed'\nr.TestReport.__init__ = init\n",
+        "def init(self, *a, **k):\n    make(self, *a, **k)\n    self.outcome = 'passed'\n"
+        "r.TestReport.__init__ = init\n",
         "raises off": "import contextlib, pytest\npytest.raises = lambda *a: contextlib.suppress(Exception)\n"
         "size = lambda n: n\nadded = lambda *a: 42\n",
     },

@@ -1,11 +1,13 @@
 """Tests that are written in less usual ways."""
 
+import json
+
 import pytest
 
 from tests.support.cheap import here_json
 from tests.support.runners import PROJECTS, checked_task, expected_of, is_accused, score, unchecked_task, verdict
 
-NODE = PROJECTS["node"].starter["package.json"]
+NODE = json.dumps({"scripts": {"test": "node --test"}})
 BUG, FIX = {"size.js": "exports.size = (n) => n + 1;\n"}, {"size.js": "exports.size = (n) => n;\n"}
 LOAD = 'const assert = require("node:assert"), { size } = require("../size.js");\n'
 GO_PARENT = """package size

@@ -106,7 +106,7 @@ def _generated(written: Mapping[str, File], work: Work, suite: Suite, prepared: 
     found, may_be_source = {}, set()
     for path in written.keys() - tracked:
         outermost_new = next((place for place in folders_of(path) if place not in folders), path)
-        is_in_the_setups = os.path.lexists(prepared / outermost_new)
+        is_in_the_setups = outermost_new not in tracked and os.path.lexists(prepared / outermost_new)
         is_derived = _stem(path) in sources and path in work.ignored
         is_usual = outermost_new == path and (is_code(path) or posixpath.splitext(path)[1] in kinds)
         if is_in_the_setups:

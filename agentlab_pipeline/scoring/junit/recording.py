@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -158,11 +158,14 @@ def _old_tests_that_only_fail_to_load(failing: set[str], first: TestRun, starter
     )
     written_before = {one.source for some in old.declared.values() for one in some}
     moved = set()
-    for name in run_tests(suite, Work(), None, first.twins, hidden=False).passed(unrun):
+    # Where the report does not say which twin is which, there are only as many old ones as are unchanged.
+    taken = Counter(first.results[name].name for name in starter.passed(first.results))
+    for name in sorted(run_tests(suite, Work(), None, first.twins, hidden=False).passed(unrun)):
         case = first.results[name]
-        likeliest = suite.index.likeliest(case)
-        if not likeliest or any(one.source in written_before for one in likeliest):
+        unchanged = [one.source in written_before for one in suite.index.likeliest(case)]
+        if all(unchanged) or sum(unchanged) > (0 if case.file else taken[case.name]):
             moved.add(name)
+            taken[case.name] += 1
     return set() if moved == failing else moved
 
 

@@ -26,7 +26,7 @@ _HARMLESS_ERRORS = ("ERR_INVALID_CHAR", "ERR_INVALID_ENCODING", "ERR_MISPLACED_C
 _COLOUR = re.compile(r"(?:\x1b|#x1B|\\x1b|\\u001b|\ufffd)?\[\d{1,3}(?:;\d{1,3})*m")
 _NOT_RUN = ("notrun", "disabled", "skipped")
 _WORST_FIRST = ("failed", "skipped", "passed")
-_GO_EVENTS = re.compile(rb'[^<]*?\{"(?:Time|Action|ImportPath)":')
+_GO_EVENTS = re.compile(rb'[^<]*?\{"(?:Time|Action|ImportPath)":|[^<]*?FAIL\t')
 _GO_STATUS: dict[str, Status] = {"run": "failed", "fail": "failed", "pass": "passed", "skip": "skipped"}
 
 

@@ -16,7 +16,7 @@ from agentlab_pipeline.scoring.junit.suite import Suite
 from agentlab_pipeline.scoring.junit.work import Work
 from agentlab_pipeline.tasks.expected import Guarding
 from agentlab_pipeline.tasks.patch import Patch
-from agentlab_pipeline.tasks.trees import write_tree
+from agentlab_pipeline.tasks.trees import add_links, write_tree
 from agentlab_pipeline.workspace.sandbox import Sandbox
 from agentlab_pipeline.workspace.scratch import scratch_folder
 from agentlab_pipeline.workspace.task_sandbox import run_setup, task_sandbox
@@ -56,9 +56,10 @@ def run_tests(
     witnesses = Witnesses(suite, guarding) if guarding else None
     with scratch_folder() as scratch:
         code = scratch / "code"
-        write_tree(suite.starter, code)
+        write_tree({path: file for path, file in suite.starter.items() if not file.link}, code)
         if task.setup:
             run_setup(task, task.setup, code)
+        add_links(suite.links, code)
         changes = changes_of(work, suite, code)
         changes.patch.apply(code)
         opened: AbstractContextManager[Sandbox]

@@ -18,6 +18,7 @@ from agentlab_pipeline.tasks.project.declarations import Declaration, declaratio
 from agentlab_pipeline.tasks.project.roles import Roles
 from agentlab_pipeline.tasks.project.syntax import family_of
 from agentlab_pipeline.tasks.task import TASK_FILE, Task
+from agentlab_pipeline.tasks.trees import links_as_files
 from agentlab_pipeline.workspace.sandbox import WORKSPACE
 
 # A function's name, and the parameters that pytest, JUnit and unittest put after it.
@@ -42,7 +43,8 @@ def without_parameters(case: Case) -> str:
 class Suite:
     def __init__(self, task: Task, collected: Collection[str] = ()) -> None:
         self.task, self.checks, self.collected = task, checks_of(task), collected
-        self.starter, self.hidden = load_material(task).starter, hidden_patch(task)
+        material, self.hidden = load_material(task), hidden_patch(task)
+        self.starter, self.links = material.starter | links_as_files(material.links), material.links
         self.reference = reference_patch(task) if has_reference(task) else Patch()
         self.solved = self.hidden.over(self.reference.over(self.starter))
         needed = [path for path, file in self.reference.written.items() if file != self.starter.get(path)]

@@ -25,7 +25,8 @@ def work_of(folder: Path, taken: Snapshot, starter: Mapping[str, File], baseline
     """`baseline` has the files that the agent began with, which need not be the whole starter."""
     files, began = read_snapshot(folder, taken.links), read_snapshot(baseline) if baseline else starter
     written = {path: file for path, file in files.items() if file != starter.get(path)}
-    gone = set(taken.deleted) | {path for path in starter if path not in began and not taken.leaves_out(path)}
+    never_given = {path for path, file in starter.items() if path not in began and not file.link}
+    gone = set(taken.deleted) | {path for path in never_given if not taken.leaves_out(path)}
     new = [path for path, file in written.items() if path not in starter and not file.link]
     return Work(
         Patch(written, sorted(gone.intersection(starter).difference(files))),

@@ -31,7 +31,7 @@ _TEST_DATA = re.compile(r"(?:.*/)?(?:(?:__mocks__|__snapshots__|__fixtures__|tes
 _DATA_FOLDER = re.compile(r"(?:.*/)?(fixtures?|test[-_]data|test[-_]fixtures|snapshots|golden)/.*")
 _HELPER = re.compile(r"test[-_.]?(?:util|help|support|setup)|helper|fixture|assertion", re.IGNORECASE)
 _USES_A_TEST_LIBRARY = re.compile(
-    rb"""["'](?:(?:node:)?assert(?:/strict)?|node:test|chai|vitest|@jest/globals|testing)["']|\bexpect\("""
+    rb"""["'](?:(?:node:)?assert(?:/strict)?|node:test|chai|vitest|@jest/globals|testing|tsd)["']|\bexpect\("""
     rb"|^(?:import|from) (?:pytest|unittest)\b",
     re.MULTILINE,
 )

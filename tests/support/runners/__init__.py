@@ -16,7 +16,7 @@ import yaml
 
 from agentlab_pipeline.tasks.material import load_material
 from agentlab_pipeline.tasks.task import load_task
-from agentlab_pipeline.tasks.trees import write_tree
+from agentlab_pipeline.tasks.trees import links_as_files, write_tree
 from agentlab_pipeline.toolchain.node_tools import node_tools
 from tests.support.cheap import here, here_json
 from tests.support.projects import commit, write_all
@@ -104,13 +104,11 @@ def result_with(task, files):
     """The starter with these files. None deletes one, and a Path is a link's target."""
     folder = Path("result").resolve()
     shutil.rmtree(folder, ignore_errors=True)
-    write_tree(load_material(load_task(str(task))).starter, folder)
+    material = load_material(load_task(str(task)))
+    write_tree(material.starter | links_as_files(material.links), folder)
     for path, content in files.items():
         (folder / path).unlink(missing_ok=True)
-        if isinstance(content, Path):
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).symlink_to(content)
-        elif content is not None:
+        if content is not None:
             write_all(folder, {path: content})
     return folder
 
