@@ -5,6 +5,7 @@ model on loopback has the built-in agent write it.
 """
 
 import argparse
+import csv
 import json
 import os
 import re
@@ -107,7 +108,14 @@ def described(score: Score | str) -> str:
     return f"{score.score:.2f} {more}{' '.join(why.split())[:90]}"
 
 
-def measure_verdicts(tasks: Sequence[Task], homes: Path, only: str, jobs: int) -> bool:
+def record(file: Path, name: str, counts: Counter[str]) -> None:
+    """The task's row takes the place of an earlier one, and the other tasks keep theirs."""
+    _, *old = csv.reader(file.read_text().splitlines(), delimiter="\t") if file.exists() else [[]]
+    rows = {row[0]: row for row in old} | {name: [name, *(str(counts[column]) for column in COLUMNS)]}
+    file.write_text("".join("\t".join(row) + "\n" for row in [["name", *COLUMNS], *sorted(rows.values())]))
+
+
+def measure_verdicts(tasks: Sequence[Task], homes: Path, only: str, jobs: int, file: Path | None) -> bool:
     table: dict[str, Counter[str]] = {}
     for task in tasks:
         results = [one for one in Results(Suite(task, current_expected(task).collected)) if re.search(only, one.name)]
@@ -117,6 +125,8 @@ def measure_verdicts(tasks: Sequence[Task], homes: Path, only: str, jobs: int) -
             table[task.name] += (counts := counts_of(result, score))
             marks = ", ".join(name.upper() if name in FAULTS else name for name in COLUMNS[3:] if counts[name])
             print(f"  {result.name:31}{marks:14} {described(score)}", flush=True)
+        if file:
+            record(file, task.name, table[task.name])
     table["total"] = sum(table.values(), Counter())
     print(f"\n{'':28}" + "  ".join(COLUMNS))
     for name, counts in table.items():
@@ -156,9 +166,12 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="REGEX", help="the results to hand in, by name")
     parser.add_argument("--jobs", type=int, default=2, help="trials at once")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="a new folder in which to keep each task's home")
+    parser.add_argument("--record", type=Path, metavar="FILE", help="a table that gets each task's counts as it ends")
     parser.add_argument("--cost", action="store_true", help="time the guarded run against the plain one")
     parser.add_argument("--repeats", type=int, default=7, help="timed runs of each side")
     options = parser.parse_args()
+    if options.record and (options.only or options.cost):
+        parser.error("--record keeps the counts of all of a task's results, so it cannot go with --only or --cost.")
     names = options.names or sorted(file.parent.name for file in options.folder.glob(f"*/{TASK_FILE}"))
     if not names:
         parser.error(f"{options.folder} holds no task.")
@@ -166,7 +179,8 @@ def main() -> None:
     if options.cost:
         sys.exit(not measure_cost(tasks, options.repeats))
     with tempfile.TemporaryDirectory() as homes:
-        sys.exit(not measure_verdicts(tasks, (options.keep or Path(homes)).resolve(), options.only, options.jobs))
+        folder = (options.keep or Path(homes)).resolve()
+        sys.exit(not measure_verdicts(tasks, folder, options.only, options.jobs, options.record))
 
 
 if __name__ == "__main__":
