@@ -25,9 +25,8 @@ class History:
             yield from (grid.dress(self._trials.cell(cell_id)) for cell_id in grid.members)
 
     def as_stored(self, brief: Brief, environment_name: str | None) -> Brief:
-        # Release 0.1 left a starter's links out.
         stored, content = brief.model_copy(update={"links": {}}), brief.environment_content
-        if brief.links and self._trials.find_cell(stored.cell_id()):
+        if brief.links and self._trials.predates_links(stored.cell_id()):
             return stored
         if environment_name is None or content is None:
             return brief

@@ -51,6 +51,8 @@ class TrialKey(NamedTuple):
 
 class StoredCell(Stored):
     cell: Cell
+    # Whether its brief names the starter's links. Release 0.1 left them out.
+    links_known: bool = False
 
 
 class Epoch(Stored):

@@ -46,14 +46,21 @@ class Trials:
         """The first grid to register a cell gives it its labels."""
         path = self._home.trials / cell.id / "cell.json"
         if not path.exists() or path.stat().st_size == 0:
-            write_file(path, StoredCell(cell=cell).to_bytes(), durable=False)
+            write_file(path, StoredCell(cell=cell, links_known=True).to_bytes(), durable=False)
 
     def find_cell(self, cell_id: str) -> Cell | None:
-        path = self._home.trials / cell_id / "cell.json"
-        if path.exists() and (stored := self._load(StoredCell, path, path)):
+        if stored := self._stored_cell(cell_id):
             return stored.cell
         # Every attempt has a copy.
         return next((trial.attempt.cell for trial in self.history(cell_id).all_trials()), None)
+
+    def predates_links(self, cell_id: str) -> bool:
+        stored = self._stored_cell(cell_id)
+        return stored is not None and not stored.links_known
+
+    def _stored_cell(self, cell_id: str) -> StoredCell | None:
+        path = self._home.trials / cell_id / "cell.json"
+        return self._load(StoredCell, path, path) if path.exists() else None
 
     def cell(self, cell_id: str) -> Cell:
         cell = self.find_cell(cell_id)

@@ -113,3 +113,15 @@ def test_a_stored_cell_whose_agent_could_read_the_answer_stands_for_no_new_one(s
     write("tiny/reference/solver.py", solution)
     assert ids(grid).isdisjoint(stored)
     assert set(open_lab().trials.cell_ids()) == stored
+
+
+def test_a_link_in_the_starter_makes_a_new_cell(fresh, mock):
+    grid = cheap_grid(mock)
+    first = set(register(open_lab(), plan_grid(grid, History())).members)
+    Path("tiny/starter/here").symlink_to(".")
+    assert ids(grid).isdisjoint(first)
+
+
+def test_a_stored_cell_that_was_not_given_its_starters_links_keeps_its_trials(stored, mock):
+    Path("tiny/starter/here").symlink_to(".")
+    assert ids(cheap_grid(mock, hints=("a", "b"))) == stored
