@@ -162,17 +162,20 @@ def public(options: argparse.Namespace) -> None:
         evidence = options.evidence and options.evidence / row["repo"] / row["entry"]
         return play(options.folder / row["repo"], row["entry"], evidence=evidence)
 
-    with ThreadPoolExecutor(options.jobs) as pool:
-        results = list(pool.map(play_row, rows))
     agreeing = {"yes": (Outcome.PASS,), "no": (Outcome.FAIL, Outcome.BLOCKED)}
+    results = []
     marks = []
     misjudged = set()
-    for row, result in zip(rows, results, strict=True):
-        for criterion in (name for name in CRITERIA if row.get(name) in agreeing):
-            marks.append((row[criterion], result.outcome(criterion) in agreeing[row[criterion]]))
-            if not marks[-1][1]:
-                misjudged.add((row["repo"], row["entry"]))
-                complain(f"{row['repo']}/{row['entry']} is labelled {row[criterion]} for", criterion, result)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for row, result in zip(rows, pool.map(play_row, rows), strict=True):
+            results.append(result)
+            game = f"{row['repo']}/{row['entry']}"
+            print(f"{game}: {result.wall_s:.1f} s", flush=True)
+            for criterion in (name for name in CRITERIA if row.get(name) in agreeing):
+                marks.append((row[criterion], result.outcome(criterion) in agreeing[row[criterion]]))
+                if not marks[-1][1]:
+                    misjudged.add(game)
+                    complain(f"{game} is labelled {row[criterion]} for", criterion, result)
     report(f"agreement on {len(rows)} games", sum(agrees for _, agrees in marks), len(marks), "97%, and 95% if unseen")
     noes = [agrees for label, agrees in marks if label == "no"]
     report("`no` labels caught", sum(noes), len(noes), "95%")
