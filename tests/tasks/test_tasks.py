@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.tasks.material import load_material
 from agentlab_pipeline.tasks.task import load_task
@@ -31,7 +32,7 @@ def test_setup_and_starter_reach_the_brief():
     write("fix/starter/node_modules/x.js", "")
     brief = planned("task: fix").cells[0].brief
     assert (brief.setup, brief.environment) == ("make deps", "web")
-    assert starter_of("fix") == {"run.sh": (b"true", True)}
+    assert starter_of("fix") == {"run.sh": File(b"true", True)}
 
 
 def test_a_commit_gives_its_files_and_neither_later_work_nor_the_task():
@@ -44,7 +45,7 @@ def test_a_commit_gives_its_files_and_neither_later_work_nor_the_task():
     own_task(extra=f"prompt: Fix it.\nstarter: {{git: .., commit: {git('rev-parse', 'HEAD')}}}")
     write("src/año.py", "fixed")
     git("commit", "-qam", "after")
-    assert starter_of("fix") == {"empty": (b"", False), "src/año.py": (b"bug\n\n", False)}
+    assert starter_of("fix") == {"empty": File(b"", False), "src/año.py": File(b"bug\n\n", False)}
 
 
 def test_a_starter_cannot_link_to_the_answers():

@@ -144,9 +144,9 @@ def test_a_test_whose_text_the_fix_changes_is_to_be_fixed(runner):
 def test_a_starters_links_reach_the_agent_and_the_tests_and_can_be_changed(runner):
     project = PROJECTS[runner]
     other = Path(project.other[0])
-    real, before = other.with_stem("real"), {"out": Path("/etc/passwd"), "here": Path()}
+    real, before = other.with_stem("real"), {"out": Path("/etc/passwd"), "docs/a.txt": "", "manual": Path("docs")}
     task = project.task(".", before | {str(real): project.starter[str(other)], str(other): Path(real.name)})
-    mend = f"printf %s {shlex.quote(project.fix[project.source])} > here/{project.source}"
+    mend = f"printf %s {shlex.quote(project.fix[project.source])} > {project.source} && test -f manual/a.txt"
     with MockProvider(
         by_turn(call("bash", command=f"test ! -L out && test -L {other} && {mend}"), Say("Done."))
     ) as mock:
