@@ -2,7 +2,7 @@
 
 import threading
 import time
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from typing import NamedTuple, Protocol
 
 from agentlab_pipeline.agents import pricing
@@ -14,6 +14,7 @@ from agentlab_pipeline.agents.providers.provider import Completion
 from agentlab_pipeline.agents.providers.retries import Retries
 from agentlab_pipeline.agents.trimming import BYTES_PER_TOKEN
 from agentlab_pipeline.core.errors import AttemptError, ProviderHaltedError
+from agentlab_pipeline.core.stopping import in_background
 from agentlab_pipeline.core.transcript import Ending, Notice, Reply
 from agentlab_pipeline.core.usage import Bill, Usage
 
@@ -81,16 +82,8 @@ class MeteredModel:
 
     def _wait_for(self, question: Question, patience_s: float) -> Completion:
         """The call runs in a thread of its own, so that a timeout or a stop need not wait for the network."""
-        reply: Future[Completion] = Future()
         abandoned = threading.Event()
-
-        def call() -> None:
-            try:
-                reply.set_result(question.send(patience_s, abandoned))
-            except BaseException as error:
-                reply.set_exception(error)
-
-        threading.Thread(target=call, name="model call", daemon=True).start()
+        reply = in_background(lambda: question.send(patience_s, abandoned), "model call")
         try:
             while not wait([reply], min(STOP_POLL_S, self._watch.seconds_left)).done:
                 self._watch.check_time()

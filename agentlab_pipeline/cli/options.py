@@ -17,3 +17,8 @@ MaxSpendOption = Annotated[
     typer.Option(metavar="USD", min=0, help="The ceiling on all that this grid spends, across restarts."),
 ]
 JobsOption = Annotated[int, typer.Option(metavar="N", min=1, max=MAX_JOBS, help="How many trials run at once.")]
+HostOption = Annotated[str, typer.Option(help="The address to listen on. Beyond loopback it needs a token.")]
+AllowHostOption = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A name to answer to, besides localhost. Repeatable.")
+]
+NoTokenOption = Annotated[bool, typer.Option("--no-token", help="Ask for no token, behind a login of your own.")]

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import typer
@@ -10,6 +11,7 @@ from agentlab_pipeline.analysis.wording import counted
 from agentlab_pipeline.cli.findings import findings_of, print_findings
 from agentlab_pipeline.cli.output import print_json, say, warn
 from agentlab_pipeline.cli.paired_view import print_if_paired
+from agentlab_pipeline.cli.stopping import until_stopped
 from agentlab_pipeline.cli.sweep import sweep
 from agentlab_pipeline.defs.instance import open_instance
 from agentlab_pipeline.defs.launch import Launcher
@@ -36,8 +38,12 @@ def run_grid(path: Path, max_spend_usd: float | None, jobs: int, as_json: bool) 
     lab = open_lab()
     grid = register(lab, plan)
     allow(lab, grid, max_spend_usd)
-    total = len(grid.members) * grid.repeats
-    orders = missing_trials(lab, grid)
+    until_stopped(lab, lambda: _run_and_report(lab, grid, jobs, as_json))
+
+
+def _run_and_report(lab: Lab, grid: RegisteredGrid, jobs: int, as_json: bool) -> None:
+    total, launched_at = len(grid.members) * grid.repeats, time.time()
+    orders = [replace(order, launched_at=launched_at) for order in missing_trials(lab, grid)]
     if not as_json:
         size = f"{counted(len(grid.members), 'cell')} x {counted(grid.repeats, 'repeat')}"
         say(f"{grid.name}: {size}, {counted(len(orders), 'trial')} to do.")
@@ -70,7 +76,7 @@ def _run_orders(lab: Lab, grid: RegisteredGrid, launcher: Launcher, orders: list
 
     def on_tick() -> str:
         nonlocal published_at
-        if time.monotonic() - published_at > _PUBLISH_EVERY_S:
+        if time.monotonic() - published_at > _PUBLISH_EVERY_S and not lab.stop.is_set():
             launcher.refresh_findings()
             published_at = time.monotonic()
         return _spending(lab, grid)
@@ -79,11 +85,7 @@ def _run_orders(lab: Lab, grid: RegisteredGrid, launcher: Launcher, orders: list
         refusal = foresee_refusal(lab, order)
         return refusal.reason if refusal else launcher.run_cell(order)
 
-    problems = sweep(lab, orders, execute, jobs=jobs, title="Trials", on_tick=on_tick)
-    if lab.stop.is_set():
-        # Or the sensor would go on spending on what the operator has just stopped.
-        lab.ledger.launches.withdraw(holder=lab.ledger.holder)
-    return problems
+    return sweep(lab, orders, execute, jobs=jobs, title="Trials", on_tick=on_tick)
 
 
 def _spent_usd(lab: Lab, grid: RegisteredGrid) -> float:

@@ -58,6 +58,8 @@ def _remarks(status: Status) -> list[str]:
     lines += [str(sighting) for sighting in status.models if sighting.status == "not_listed"]
     lines += [str(status.reruns)] * bool(status.reruns.stale_cells or status.reruns.spent_usd)
     lines += [f"{name} has {n} scorer versions. Run `agentlab rescore`." for name, n in status.mixed_scorers.items()]
+    if status.attempts_rebuilt:
+        lines.append(f"Attempts whose spend was rebuilt from the trial folders: {status.attempts_rebuilt:,}.")
     lines += [f"Damaged, and set aside: {path}" for path in status.damaged[:_MOST_LINES]]
     if len(status.damaged) > _MOST_LINES:
         lines.append(f"... and {len(status.damaged) - _MOST_LINES:,} more beside them.")

@@ -1,18 +1,20 @@
 """Keeps long-lived programs running: restarts one that dies, and takes them all along when this process ends."""
 
-import signal
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+import psutil
+
 from agentlab_pipeline.cli.output import warn
+from agentlab_pipeline.cli.stopping import DEADLINE_S, on_signals
 from agentlab_pipeline.core.errors import AgentLabError
 from agentlab_pipeline.toolchain.programs import find_program
 
 _POLL_S = 0.5
-_GRACE_S = 30
 # One that ends by itself this often in a row, this soon after its start, is broken and not unlucky.
 _MOST_QUICK_EXITS, _QUICK_S = 3, 60
 
@@ -20,28 +22,29 @@ _MOST_QUICK_EXITS, _QUICK_S = 3, 60
 @dataclass
 class Service:
     name: str
-    command: list[str]
-    may_start: Callable[[], bool] = lambda: True
+    # None while it must not start.
+    command: Callable[[], list[str] | None]
+    environment: dict[str, str]
+    descriptors: Sequence[int] = ()
     process: subprocess.Popen[bytes] | None = None
     started_at: float = 0.0
     quick_exits: int = 0
 
 
-def supervise(services: Sequence[Service], environment: dict[str, str]) -> None:
+def supervise(*services: Service) -> None:
     """Returns on Ctrl-C or SIGTERM."""
     stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
     try:
-        while not stop.is_set():
-            for service in services:
-                _keep_running(service, environment)
-            stop.wait(_POLL_S)
+        with on_signals(stop.set):
+            while not stop.is_set():
+                for service in services:
+                    _keep_running(service)
+                time.sleep(_POLL_S)
     finally:
-        _stop([service.process for service in services if service.process])
+        _stop()
 
 
-def _keep_running(service: Service, environment: dict[str, str]) -> None:
+def _keep_running(service: Service) -> None:
     if service.process:
         if (status := service.process.poll()) is None:
             return
@@ -50,17 +53,35 @@ def _keep_running(service: Service, environment: dict[str, str]) -> None:
         if service.quick_exits >= _MOST_QUICK_EXITS:
             raise AgentLabError(f"The {service.name} keeps failing. Its output is above.")
         warn(f"The {service.name} ended with status {status}. Starting it again.")
-    if service.may_start():
-        tied_to_us = [str(find_program("setpriv", "util-linux")), "--pdeathsig", "TERM", "--"]
-        service.process = subprocess.Popen([*tied_to_us, *service.command], env=environment)
+    if command := service.command():
+        tied_to_us = [str(find_program("setpriv", "util-linux")), "--pdeathsig", "KILL", "--"]
+        service.process = subprocess.Popen(
+            [*tied_to_us, *command], env=service.environment, pass_fds=service.descriptors
+        )
         service.started_at = time.monotonic()
 
 
-def _stop(processes: Sequence[subprocess.Popen[bytes]]) -> None:
-    for process in processes:
-        process.terminate()
-    for process in processes:
-        try:
-            process.wait(_GRACE_S)
-        except subprocess.TimeoutExpired:
+def _stop() -> None:
+    """The services' children are the runs, which get time to store their attempts. The services need none."""
+    services, everything = psutil.Process().children(), psutil.Process().children(recursive=True)
+    runs = []
+    for service in services:
+        with suppress(psutil.Error):
+            runs += service.children()
+            service.kill()
+    for run in runs:
+        with suppress(psutil.Error):
+            run.terminate()
+    deadline = time.monotonic() + DEADLINE_S
+    while any(map(_is_alive, runs)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    for process in everything:
+        with suppress(psutil.Error):
             process.kill()
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

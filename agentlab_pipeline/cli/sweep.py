@@ -1,15 +1,13 @@
 """Runs many orders side by side, with a progress bar and the running cost."""
 
-import signal
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from agentlab_pipeline.cli.output import error_console, warn
+from agentlab_pipeline.cli.output import error_console
 from agentlab_pipeline.pipeline.agent_stage import STOPPED
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.order import Order
@@ -36,7 +34,7 @@ def sweep(
     def unless_stopped(order: Order) -> str | None:
         return STOPPED if lab.stop.is_set() else execute(order)
 
-    with _stopping_on_signal(lab), Progress(*columns, caption, console=error_console) as bar:
+    with Progress(*columns, caption, console=error_console) as bar:
         line = bar.add_task("", total=len(orders))
         with ThreadPoolExecutor(jobs, thread_name_prefix="trial") as pool:
             for order in orders:
@@ -59,18 +57,3 @@ def _next(finished: SimpleQueue[Future[str | None]], tick: Callable[[], None]) -
             return finished.get(timeout=_TICK_S)
         except Empty:
             continue
-
-
-@contextmanager
-def _stopping_on_signal(lab: Lab) -> Iterator[None]:
-    def stop(number: int, _frame: object) -> None:
-        lab.stop.set()
-        signal.signal(number, signal.SIG_DFL)
-        warn("Stopping. Finished trials are kept, and the same command resumes. Press Ctrl-C again to quit at once.")
-
-    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

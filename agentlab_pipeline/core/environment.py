@@ -12,10 +12,10 @@ from agentlab_pipeline.core.errors import SetupError
 
 def find_setting(variable: str) -> str | None:
     """The environment wins over `.env` in the working folder. A blank value counts as none."""
-    return os.environ.get(variable, "").strip() or (_dot_env().get(variable) or "").strip() or None
+    return os.environ.get(variable, "").strip() or (dot_env().get(variable) or "").strip() or None
 
 
-def _dot_env() -> dict[str, str | None]:
+def dot_env() -> dict[str, str | None]:
     file = Path(".env")
     try:
         content = file.read_bytes() if file.is_file() else b""

@@ -1,12 +1,9 @@
 """Serves the site, from the newest warehouse. It only reads."""
 
-import ipaddress
 import mimetypes
-import socket
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from urllib.parse import urlsplit
 
 import uvicorn
 from starlette.applications import Starlette
@@ -21,15 +18,15 @@ from agentlab_pipeline.dashboard.pages.registry import PAGES
 from agentlab_pipeline.dashboard.site import Site, encode
 from agentlab_pipeline.dashboard.source import open_source
 from agentlab_pipeline.store.home import Home
+from agentlab_pipeline.web.access import access_to, listen
+from agentlab_pipeline.web.guard import Guard
 
 _ENDPOINTS = {f"api/{name}": answer for page in PAGES for name, answer in page.endpoints.items()}
 _MEDIA_TYPES = mimetypes.MimeTypes()
 _HEADERS = {
     "Cache-Control": "no-cache",
-    "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
-    "X-Frame-Options": "SAMEORIGIN",
 }
 
 
@@ -58,19 +55,8 @@ class _LiveSite:
         self._open.close()
 
 
-def _is_ours(host: str, names: Sequence[str]) -> bool:
-    """Another site can point its own name at this machine, and so read it. It cannot do that with an address."""
-    try:
-        name = urlsplit(f"//{host}").hostname or ""
-        return name in ("localhost", *names) or bool(ipaddress.ip_address(name))
-    except ValueError:
-        return False
-
-
-def _application(site: _LiveSite, names: Sequence[str]) -> Starlette:
+def _application(site: _LiveSite) -> Starlette:
     def respond(request: Request) -> Response:
-        if not _is_ours(request.headers.get("host", ""), names):
-            return PlainTextResponse("Unknown host. To allow its name: agentlab dashboard --allow-host NAME", 403)
         path = request.path_params["path"]
         if path in _ENDPOINTS:
             try:
@@ -90,21 +76,19 @@ def _application(site: _LiveSite, names: Sequence[str]) -> Starlette:
 
 
 @contextmanager
-def serving(home: Home, host: str = "127.0.0.1", port: int = 0, names: Sequence[str] = ()) -> Iterator[str]:
-    """Serves from a thread, and yields the address. Port 0 takes any that is free."""
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise BadInputError(f"Cannot listen on {host}, port {port}: {error.strerror}. Try --port or --host.") from error
-    with listener, closing(_LiveSite(home)) as site:
-        application = _application(site, [name.lower() for name in (host, *names)])
+def serving(
+    home: Home, host: str = "127.0.0.1", port: int = 0, names: Sequence[str] = (), *, no_token: bool = False
+) -> Iterator[str]:
+    """Serves from a thread, and yields the address."""
+    with listen(host, port) as listener, closing(_LiveSite(home)) as site:
+        access = access_to(listener, host, names, no_token=no_token)
+        application = Guard(_application(site), access)
         config = uvicorn.Config(application, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=5)
         server = uvicorn.Server(config)
-        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            yield address
+            yield access.address
         finally:
             server.should_exit = True
             thread.join()

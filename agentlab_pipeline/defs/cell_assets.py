@@ -2,14 +2,23 @@
 
 from collections.abc import Iterable
 
-from dagster import AssetExecutionContext, AssetsDefinition, Failure, MaterializeResult, MetadataValue, asset
+from dagster import (
+    AssetExecutionContext,
+    AssetsDefinition,
+    DagsterExecutionInterruptedError,
+    Failure,
+    MaterializeResult,
+    MetadataValue,
+    asset,
+)
 
 from agentlab_pipeline.core.score import DIMENSIONS, Dimension
 from agentlab_pipeline.defs import metadata
+from agentlab_pipeline.defs.launches import is_cancelled, launched_order, note_launch
 from agentlab_pipeline.defs.orders import order_of
 from agentlab_pipeline.defs.partitions import CELLS
-from agentlab_pipeline.defs.runs import lab_for, note_launch
-from agentlab_pipeline.defs.turns import stepping_aside
+from agentlab_pipeline.defs.runs import lab_for
+from agentlab_pipeline.defs.work import run_stoppably
 from agentlab_pipeline.pipeline.agent_stage import run_agents
 from agentlab_pipeline.pipeline.cell_summary import summarize_cell
 from agentlab_pipeline.pipeline.order import cell_of
@@ -50,10 +59,11 @@ def workspace(context: AssetExecutionContext) -> MaterializeResult[None]:
 @asset(partitions_def=CELLS, group_name="trial", deps=[workspace])
 def agent_run(context: AssetExecutionContext) -> MaterializeResult[None]:
     """The agent's transcript and final files for each repeat. A finished trial is never run again."""
-    lab, order = lab_for(context), order_of(context.run)
-    note_launch(lab, context.run)
-    with stepping_aside():
-        problems = run_agents(lab, order).values()
+    lab, order = lab_for(context), launched_order(context.instance, context.run)
+    if is_cancelled(context.instance, context.run.run_id):
+        raise DagsterExecutionInterruptedError
+    note_launch(lab, context.run, order)
+    problems = run_stoppably(context, lab, lambda own: run_agents(own, order)).values()
     if not problems and not trials_to_score(lab, order):
         raise Failure("No registered grid asks for these trials. Was the cell's grid edited?", allow_retries=False)
     _report(context, filter(None, problems), anything_to_pass_on=None in problems or not problems)
@@ -71,8 +81,7 @@ def _score_asset(dimension: Dimension) -> AssetsDefinition:
     )
     def score(context: AssetExecutionContext) -> MaterializeResult[None]:
         lab, order = lab_for(context), order_of(context.run)
-        with stepping_aside():
-            results = score_dimension(lab, order, dimension)
+        results = run_stoppably(context, lab, lambda own: score_dimension(own, order, dimension))
         problems = [result for _, result in results if isinstance(result, str)]
         _report(context, problems, anything_to_pass_on=len(problems) < len(results))
         return MaterializeResult(metadata=metadata.of_scores(results) | metadata.of_cell(cell_of(lab, order)))

@@ -3,12 +3,15 @@
 from dagster import Definitions, in_process_executor, mem_io_manager
 
 from agentlab_pipeline.defs.cell_assets import CELL_ASSETS
+from agentlab_pipeline.defs.environment import forget_dot_env
 from agentlab_pipeline.defs.jobs import check_models, refresh_findings, register_grids, rescore_cell, run_cell
 from agentlab_pipeline.defs.operator_jobs import launch_grid, set_allowance
 from agentlab_pipeline.defs.schedules import watch_models
 from agentlab_pipeline.defs.sensors import SENSORS
 from agentlab_pipeline.defs.upkeep_assets import grids, model_versions
 from agentlab_pipeline.defs.warehouse_assets import publish_warehouse
+
+forget_dot_env()
 
 defs = Definitions(
     assets=[*CELL_ASSETS, publish_warehouse, grids, model_versions],

@@ -1,6 +1,8 @@
 """The jobs by which an operator sets an allowance and launches a grid, from the UI's launchpad."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from dagster import Config, Failure, OpExecutionContext, job, op
@@ -9,6 +11,8 @@ from dagster._core.remote_representation.external_data import partition_set_snap
 from dagster._core.utils import make_new_backfill_id
 from pydantic import Field
 
+from agentlab_pipeline.core.errors import AgentLabError, BadInputError
+from agentlab_pipeline.defs.approvals import is_approved
 from agentlab_pipeline.defs.jobs import run_cell
 from agentlab_pipeline.defs.orders import GRID_TAG, URGENT
 from agentlab_pipeline.defs.partitions import add_missing_partitions
@@ -16,9 +20,12 @@ from agentlab_pipeline.defs.runs import lab_for
 from agentlab_pipeline.grid.plan import plan_grid
 from agentlab_pipeline.pipeline.agent_stage import foresee_refusal
 from agentlab_pipeline.pipeline.history import History
+from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.missing import missing_trials
 from agentlab_pipeline.pipeline.order import Order
 from agentlab_pipeline.pipeline.register import allow, allow_schedule, register
+from agentlab_pipeline.store.grids import RegisteredGrid
+from agentlab_pipeline.store.ledger.ledger import AllowanceRaisedError
 
 _CEILING = "The ceiling on all that it spends, in dollars, across restarts."
 
@@ -36,14 +43,20 @@ class AllowanceConfig(Config):
 
 @op
 def launch(context: OpExecutionContext, config: LaunchConfig) -> None:
+    with _plain_failures():
+        _launch(context, config)
+
+
+def _launch(context: OpExecutionContext, config: LaunchConfig) -> None:
     lab, origin = lab_for(context), context.run.remote_job_origin
     if origin is None:
-        raise Failure("A backfill needs Dagster's daemon. Launch this job from the UI, or use `agentlab run`.")
-    grid = lab.grids.find(config.grid)
+        raise AgentLabError("A backfill needs Dagster's daemon. Launch this job from the UI, or use `agentlab run`.")
+    grid = _grid_named(lab, config.grid)
     # As `agentlab run` does, so that an edited prompt or task makes new cells.
     if Path(grid.source).is_file() and (plan := plan_grid(Path(grid.source), History())).name == grid.name:
         grid = register(lab, plan)
-    allow(lab, grid, config.max_spend_usd)
+    allow(lab, grid, config.max_spend_usd, may_raise=is_approved(lab.home, context.run.run_id))
+    lab.grids.approve(grid.name, time.time())
     keys = add_missing_partitions(context.instance, lab)
     lacking = {order.cell_id for order in missing_trials(lab, grid)}
     cells = [cell_id for cell_id in grid.members if cell_id in lacking]
@@ -51,7 +64,8 @@ def launch(context: OpExecutionContext, config: LaunchConfig) -> None:
         context.log.info(f"{grid.name} has all its trials.")
         return
     if all(refusal := foresee_refusal(lab, Order(cell_id, grid.name)) for cell_id in cells):
-        raise Failure(refusal.reason if refusal else "")
+        assert refusal
+        raise AgentLabError(refusal.reason)
     backfill = PartitionBackfill(
         backfill_id=make_new_backfill_id(),
         status=BulkActionStatus.REQUESTED,
@@ -69,16 +83,38 @@ def launch(context: OpExecutionContext, config: LaunchConfig) -> None:
 
 @op
 def allowance(context: OpExecutionContext, config: AllowanceConfig) -> None:
-    if config.schedule == (config.grid is not None):
-        raise Failure("Give either `grid`, or `schedule: true`.")
-    lab = lab_for(context)
-    if config.grid is None:
-        allow_schedule(lab, config.max_spend_usd)
-    else:
-        allow(lab, lab.grids.find(config.grid), config.max_spend_usd)
+    with _plain_failures():
+        if config.schedule == bool(config.grid):
+            raise BadInputError("Fill in either `grid`, or `schedule: true`.")
+        lab = lab_for(context)
+        may_raise = is_approved(lab.home, context.run.run_id)
+        if config.schedule:
+            allow_schedule(lab, config.max_spend_usd, may_raise=may_raise)
+        else:
+            allow(lab, _grid_named(lab, config.grid or ""), config.max_spend_usd, may_raise=may_raise)
 
 
-@job(run_tags=URGENT, config={"ops": {"launch": {"config": {"grid": "demo", "max_spend_usd": None}}}})
+def _grid_named(lab: Lab, name: str) -> RegisteredGrid:
+    if not name.strip():
+        names = ", ".join(lab.grids.names()) or "none. Save one in grid_definitions/, or give it to `agentlab add`"
+        raise BadInputError(f"Fill in `grid` in the launchpad. Registered: {names}.")
+    return lab.grids.find(name)
+
+
+@contextmanager
+def _plain_failures() -> Iterator[None]:
+    try:
+        yield
+    except AllowanceRaisedError:
+        raise Failure(
+            "This web server lets any page in a browser send it requests, so `max_spend_usd` cannot raise an allowance"
+            " here. Use `agentlab allow`, or launch from `agentlab ui`."
+        ) from None
+    except AgentLabError as error:
+        raise Failure(str(error)) from None
+
+
+@job(run_tags=URGENT, config={"ops": {"launch": {"config": {"grid": "", "max_spend_usd": None}}}})
 def launch_grid() -> None:
     """Set a grid's allowance, and start a backfill of the cells that lack trials, in their shuffled order."""
     launch()

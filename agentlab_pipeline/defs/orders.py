@@ -1,6 +1,7 @@
 """Carries an order to a run, and back, in its partition key and tags."""
 
-from typing import get_args
+import time
+from typing import cast, get_args
 
 from dagster import DagsterRun
 
@@ -11,7 +12,12 @@ from agentlab_pipeline.pipeline.order import Order, Scope
 GRID_TAG = "agentlab/grid"
 REPEAT_TAG = "agentlab/repeat"
 SCOPE_TAG = "agentlab/scope"
+LAUNCHED_AT_TAG = "agentlab/launched_at"
+# The backfill that a sensor's run goes on with.
+FOR_BACKFILL_TAG = "agentlab/backfill"
+WORKER_TAG = "agentlab/worker"
 # Dagster's own.
+BACKFILL_TAG = "dagster/backfill"
 PARTITION_TAG = "dagster/partition"
 SENSOR_TAG = "dagster/sensor_name"
 # Upkeep goes before the cells that a backfill has queued.
@@ -19,7 +25,8 @@ URGENT = {"dagster/priority": "10"}
 
 
 def tags_for(order: Order) -> dict[str, str]:
-    tags = {GRID_TAG: order.grid, REPEAT_TAG: order.repeat, SCOPE_TAG: order.scope}
+    tags: dict[str, object] = {GRID_TAG: order.grid, REPEAT_TAG: order.repeat, SCOPE_TAG: order.scope}
+    tags |= {LAUNCHED_AT_TAG: order.launched_at, FOR_BACKFILL_TAG: order.backfill}
     return {name: str(value) for name, value in tags.items() if value is not None}
 
 
@@ -30,5 +37,15 @@ def order_of(run: DagsterRun) -> Order:
         raise BadInputError(f"The tag {REPEAT_TAG} must be a repeat's number, not {repeat!r}.")
     if scope not in get_args(Scope):
         raise BadInputError(f"The tag {SCOPE_TAG} must be one of {', '.join(get_args(Scope))}, not {scope!r}.")
-    cell_id = cell_id_of(run.tags[PARTITION_TAG])
-    return Order(cell_id, run.tags.get(GRID_TAG), int(repeat) if repeat else None, scope)  # type: ignore[arg-type]
+    try:
+        launched_at = float(run.tags[LAUNCHED_AT_TAG]) if LAUNCHED_AT_TAG in run.tags else None
+    except ValueError:
+        raise BadInputError(f"The tag {LAUNCHED_AT_TAG} is set by Agent Lab. Leave it out.") from None
+    return Order(
+        cell_id=cell_id_of(run.tags[PARTITION_TAG]),
+        grid=run.tags.get(GRID_TAG),
+        repeat=int(repeat) if repeat else None,
+        scope=cast(Scope, scope),
+        launched_at=launched_at and min(time.time(), launched_at),
+        backfill=run.tags.get(FOR_BACKFILL_TAG),
+    )

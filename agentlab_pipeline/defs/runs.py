@@ -9,12 +9,10 @@ from contextlib import suppress
 from dagster import AssetExecutionContext, DagsterInstance, DagsterRun, DagsterRunStatus, OpExecutionContext, RunsFilter
 
 from agentlab_pipeline.core.errors import BadInputError
-from agentlab_pipeline.defs.instance import open_instance
-from agentlab_pipeline.defs.orders import PARTITION_TAG, SENSOR_TAG, order_of
+from agentlab_pipeline.defs.launches import launched_order, note_launch
+from agentlab_pipeline.defs.orders import PARTITION_TAG, WORKER_TAG, order_of
 from agentlab_pipeline.pipeline.lab import Lab, open_lab
-from agentlab_pipeline.store.ledger.engines import postgres_url
 
-WORKER_TAG = "agentlab/worker"
 LAUNCHED = [DagsterRunStatus.STARTING, DagsterRunStatus.STARTED, DagsterRunStatus.CANCELING]
 UNFINISHED = [DagsterRunStatus.QUEUED, DagsterRunStatus.NOT_STARTED, *LAUNCHED]
 # How long a launched run may take to reach its first step.
@@ -27,16 +25,6 @@ def lab_for(context: AssetExecutionContext | OpExecutionContext) -> Lab:
     if WORKER_TAG not in context.run.tags:
         context.instance.add_run_tags(context.run.run_id, {WORKER_TAG: lab.ledger.holder})
     return lab
-
-
-def note_launch(lab: Lab, run: DagsterRun) -> None:
-    """From here on, the sensor sees the run's cell through. What a sensor started is in its care already."""
-    order = order_of(run)
-    if SENSOR_TAG not in run.tags and order.scope == "all":
-        is_command = run.remote_job_origin is None
-        lab.ledger.launches.add(
-            order.cell_id, order.grid or "", "top_up", run.tags.get(WORKER_TAG) if is_command else None
-        )
 
 
 def end_dead_runs(instance: DagsterInstance, lab: Lab, *, start_s: float = START_S) -> int:
@@ -52,20 +40,14 @@ def end_dead_runs(instance: DagsterInstance, lab: Lab, *, start_s: float = START
     return ended
 
 
-def recover_at_start(lab: Lab) -> None:
-    """With no daemon before us, nothing on this machine is about to start a run. A team's queue may be."""
-    with open_instance(lab) as instance:
-        end_dead_runs(instance, lab, start_s=START_S if postgres_url() else 0)
-
-
-def after_failure(lab: Lab, run: DagsterRun) -> None:
+def after_failure(instance: DagsterInstance, lab: Lab, run: DagsterRun) -> None:
     """It may have died before it said that its cell was launched, or that a score had landed."""
     if PARTITION_TAG in run.tags and _is_ours(run):
         with suppress(BadInputError):
             lab.ledger.note_change(order_of(run).cell_id)
             would_run_agent = run.asset_selection is None or ["agent_run"] in [key.path for key in run.asset_selection]
             if would_run_agent and run.remote_job_origin:
-                note_launch(lab, run)
+                note_launch(lab, run, launched_order(instance, run))
 
 
 def _is_ours(run: DagsterRun) -> bool:
@@ -82,6 +64,6 @@ def _end(instance: DagsterInstance, lab: Lab, run_id: str) -> bool:
     if run.status is DagsterRunStatus.CANCELING:
         instance.report_run_canceled(run)
     else:
-        after_failure(lab, run)
+        after_failure(instance, lab, run)
         instance.report_run_failed(run, "Its process is dead. The trials that it finished stand.")
     return True

@@ -6,7 +6,6 @@ from functools import partial
 from dagster import (
     DagsterEventType,
     DagsterInstance,
-    DagsterRunStatus,
     DefaultSensorStatus,
     RunRecord,
     RunRequest,
@@ -19,14 +18,15 @@ from dagster import (
 from dagster._core.event_api import RunStatusChangeRecordsFilter
 
 from agentlab_pipeline.defs import jobs
-from agentlab_pipeline.defs.orders import PARTITION_TAG, SENSOR_TAG, tags_for
+from agentlab_pipeline.defs.launches import was_cancelled
+from agentlab_pipeline.defs.orders import SENSOR_TAG, tags_for
 from agentlab_pipeline.defs.partitions import add_missing_partitions, cell_id_of
 from agentlab_pipeline.defs.runs import UNFINISHED, after_failure, end_dead_runs
 from agentlab_pipeline.pipeline.grid_folder import folder_stamp, grid_folder
 from agentlab_pipeline.pipeline.lab import open_lab
 from agentlab_pipeline.pipeline.publish import is_outdated
 from agentlab_pipeline.pipeline.top_up import next_orders
-from agentlab_pipeline.store.ledger.launches import Launch, SensorReason
+from agentlab_pipeline.store.ledger.launches import SensorReason
 
 # So that a sensor asks for little more than the allowance turns out to have room for.
 _MOST_SENSOR_RUNS = 32
@@ -86,7 +86,7 @@ def recover_dead_runs(context: SensorEvaluationContext) -> SkipReason:
     since = RunStatusChangeRecordsFilter(DagsterEventType.RUN_FAILURE, after_storage_id=int(context.cursor or 0))
     for failure in instance.fetch_run_status_changes(since, limit=_FAILURES_PER_TICK, ascending=True).records:
         if run := instance.get_run_by_id(failure.run_id):
-            after_failure(lab, run)
+            after_failure(instance, lab, run)
         context.update_cursor(str(failure.storage_id))
     return SkipReason(f"Dead runs ended: {ended}.")
 
@@ -104,19 +104,12 @@ def _seeing_through(name: str, reason: SensorReason, description: str) -> Sensor
             reason,
             most=_MOST_SENSOR_RUNS - instance.get_runs_count(RunsFilter(statuses=UNFINISHED, tags={SENSOR_TAG: name})),
             busy={cell_id_of(run.partition) for run in unfinished},
-            was_cancelled=lambda launch: _was_cancelled(instance, keys.get(launch.cell_id, ""), launch),
+            was_cancelled=lambda launch: was_cancelled(instance, keys.get(launch.cell_id, ""), launch),
         )
         requests = [RunRequest(partition_key=keys[order.cell_id], tags=tags_for(order)) for order in orders]
         return requests or SkipReason("The cells that are due are running, complete, or wait for an allowance.")
 
     return see_through
-
-
-def _was_cancelled(instance: DagsterInstance, key: str, launch: Launch) -> bool:
-    return any(
-        last.dagster_run.status is DagsterRunStatus.CANCELED and (last.end_time or 0) > launch.launched_at
-        for last in instance.get_run_records(RunsFilter(tags={PARTITION_TAG: key}), limit=1)
-    )
 
 
 top_up_cells = _seeing_through(

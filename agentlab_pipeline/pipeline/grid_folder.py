@@ -56,4 +56,4 @@ def _register_file(lab: Lab, path: Path) -> RegisteredGrid:
             raise BadInputError(
                 f"{path}: the name {plan.name!r} belongs to {other}. Choose another, or take it with `agentlab add`."
             )
-    return register(lab, plan)
+    return register(lab, plan, by_operator=False)

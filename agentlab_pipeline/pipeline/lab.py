@@ -1,10 +1,11 @@
 """Everything that is stored under one home folder."""
 
-import threading
+import copy
 from functools import cache
 
 from filelock import FileLock
 
+from agentlab_pipeline.core.stopping import Stop
 from agentlab_pipeline.store.blobs import FolderBlobs
 from agentlab_pipeline.store.grids import Grids
 from agentlab_pipeline.store.home import Home
@@ -20,7 +21,13 @@ class Lab:
         self.grids = Grids(home)
         self.blobs = FolderBlobs(home.blobs)
         # Set when the operator stops this process's work.
-        self.stop = threading.Event()
+        self.stop = Stop()
+
+    def with_own_stop(self) -> "Lab":
+        """The same lab, for work that can be stopped apart from the rest of this process's."""
+        other = copy.copy(self)
+        other.stop = Stop()
+        return other
 
     def lock(self, name: str) -> FileLock:
         """Held by one process at a time, and dropped if that one dies."""

@@ -1,12 +1,13 @@
 """What one run is asked to do for a cell, and who may pay for it."""
 
-import os
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 from agentlab_pipeline.agents.pricing import is_paid, worst_case_call_usd
 from agentlab_pipeline.agents.registry import get_agent
 from agentlab_pipeline.core.cell import Cell
+from agentlab_pipeline.core.environment import find_setting
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.store.grids import RegisteredGrid
@@ -29,6 +30,10 @@ class Order:
     # None: all of them.
     repeat: int | None = None
     scope: Scope = "all"
+    # When the operator asked for it. It pays for nothing that a grid has gained since. None: now.
+    launched_at: float | None = None
+    # Dagster's backfill, if it began with one.
+    backfill: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,16 @@ class Payer:
 
 def grids_of(lab: Lab, order: Order) -> list[RegisteredGrid]:
     return [grid for grid in lab.grids.holding(order.cell_id) if order.grid in (None, grid.name)]
+
+
+def paying_grids(lab: Lab, order: Order) -> list[RegisteredGrid]:
+    """The order's grids as the operator launched them, so that a change to a file spends nothing."""
+    grids = grids_of(lab, order)
+    if order.scope == "reruns":
+        launched = [lab.grids.as_approved(grid) for grid in grids]
+    else:
+        launched = [lab.grids.as_of(grid, order.launched_at or math.inf) for grid in grids]
+    return [grid for grid in launched if grid and order.cell_id in grid.members]
 
 
 def cell_of(lab: Lab, order: Order) -> Cell:
@@ -65,7 +80,7 @@ def trials_ordered(lab: Lab, order: Order) -> dict[TrialKey, list[Payer]]:
     cell = lab.trials.cell(order.cell_id)
     history = lab.trials.history(cell.id)
     ordered: dict[TrialKey, list[Payer]] = {}
-    for grid in grids_of(lab, order):
+    for grid in paying_grids(lab, order):
         account = SCHEDULE_ACCOUNT if order.scope == "reruns" else grid_account(grid.name)
         for repeat in repeats_wanted(lab, grid, order, history):
             trial = TrialKey(cell.id, history.newest_epoch, repeat)
@@ -100,7 +115,7 @@ def _payer(cell: Cell, trial: TrialKey, account: str) -> Payer:
 
 def _most_at_once(provider: str) -> int | None:
     variable = f"AGENTLAB_CONCURRENCY_{provider.upper()}"
-    if (typed := os.environ.get(variable, "").strip()) == "":
+    if (typed := find_setting(variable)) is None:
         return None if provider in ("local", "synthetic", "none") else HOSTED_TRIALS_AT_ONCE
     if not typed.isdecimal() or int(typed) < 1:
         raise BadInputError(f"{variable} must be a whole number from 1, not {typed!r}.")

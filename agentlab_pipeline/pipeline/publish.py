@@ -35,6 +35,9 @@ def publish(lab: Lab, *, rebuild: bool = False) -> bool:
         grids = lab.grids.all()
         stamps = {grid.name: grid.registered_at.isoformat() for grid in grids}
         last = None if rebuild else file.published(recipe)
+        # An older ledger was put back.
+        if last and last.revision > revision:
+            last = None
         if last:
             cells = lab.ledger.cells_changed(last.revision) | set(last.unsettled_cells)
             changed_grids = {name for name, _ in stamps.items() ^ last.grids.items()}

@@ -1,5 +1,7 @@
 """Stores a plan's cells, so that any worker can run them."""
 
+import time
+
 from agentlab_pipeline.agents.pricing import is_paid
 from agentlab_pipeline.core.blobs import digest_of
 from agentlab_pipeline.grid.plan import Plan
@@ -12,7 +14,8 @@ from agentlab_pipeline.tasks.environment import environment_digest
 from agentlab_pipeline.tasks.task import load_task
 
 
-def register(lab: Lab, plan: Plan) -> RegisteredGrid:
+def register(lab: Lab, plan: Plan, *, by_operator: bool = True) -> RegisteredGrid:
+    """It starts nothing. The schedule goes by a version only once an operator has added or launched it."""
     # Shuffled, so that a sweep cut short, or a provider that drifts, biases no axis.
     cells = sorted(plan.cells, key=lambda cell: digest_of(f"{plan.seed} {cell.id}".encode()))
     grid = RegisteredGrid.model_validate(
@@ -37,20 +40,21 @@ def register(lab: Lab, plan: Plan) -> RegisteredGrid:
         lab.ledger.note_change(*grid.members)
         lab.grids.save(grid)
         lab.ledger.note_change(None)
-        lab.ledger.launches.revive(grid.name)
+    if by_operator:
+        lab.grids.approve(grid.name, time.time())
     return grid
 
 
-def allow(lab: Lab, grid: RegisteredGrid, max_spend_usd: float | None) -> None:
+def allow(lab: Lab, grid: RegisteredGrid, max_spend_usd: float | None, *, may_raise: bool = True) -> None:
     """The operator is here, so halted providers get another try. With no amount, the last allowance stands."""
     if max_spend_usd is not None:
-        lab.ledger.set_allowance(grid_account(grid.name), max_spend_usd)
+        lab.ledger.set_allowance(grid_account(grid.name), max_spend_usd, may_raise=may_raise)
         lab.ledger.launches.revive(grid.name)
     lab.ledger.clear_halts()
 
 
-def allow_schedule(lab: Lab, max_spend_usd: float) -> None:
-    lab.ledger.set_allowance(SCHEDULE_ACCOUNT, max_spend_usd)
+def allow_schedule(lab: Lab, max_spend_usd: float, *, may_raise: bool = True) -> None:
+    lab.ledger.set_allowance(SCHEDULE_ACCOUNT, max_spend_usd, may_raise=may_raise)
     lab.ledger.launches.revive_reruns()
     lab.ledger.clear_halts()
 

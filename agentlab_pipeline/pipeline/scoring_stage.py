@@ -1,12 +1,12 @@
 """Adds the scores that finished trials lack. It never calls a model."""
 
 import logging
-import os
-import threading
 
 from agentlab_pipeline.core.blobs import get_tree
 from agentlab_pipeline.core.score import DIMENSIONS, Dimension, Score
+from agentlab_pipeline.core.stopping import stopped_by
 from agentlab_pipeline.pipeline.agent_stage import MAX_ATTEMPTS, STOPPED
+from agentlab_pipeline.pipeline.cores import a_core
 from agentlab_pipeline.pipeline.disk import refuse_after_full_disk
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.order import Order, cell_of
@@ -22,9 +22,6 @@ from agentlab_pipeline.workspace.scratch import scratch_folder
 from agentlab_pipeline.workspace.snapshot import MOST_LISTED, Snapshot, read_snapshot
 
 log = logging.getLogger(__name__)
-
-# Agents mostly wait, so many can run at once. Scorers compute.
-_CORES = threading.Semaphore(len(os.sched_getaffinity(0)))
 
 # By trial: its result, or why it has none.
 Results = list[tuple[Trial, Score | str]]
@@ -69,14 +66,16 @@ def _ensure_score(lab: Lab, trial: Trial, task: Task, dimension: Dimension) -> S
     for _ in range(MAX_ATTEMPTS):
         if stored := lab.trials.score(trial.folder, dimension, version):
             return stored.result
-        with _CORES:
+        try:
+            with a_core(lab.stop), stopped_by(lab.stop):
+                # Another process may have scored it during the wait.
+                stored = lab.trials.score(trial.folder, dimension, version)
+                return stored.result if stored else _add_score(lab, trial, task, dimension, version)
+        except Exception as error:
             if lab.stop.is_set():
                 return STOPPED
-            try:
-                return _add_score(lab, trial, task, dimension, version)
-            except Exception as error:
-                log.debug("The %s scorer crashed on %s", dimension, trial.folder.path, exc_info=True)
-                problem = describe(error)
+            log.debug("The %s scorer crashed on %s", dimension, trial.folder.path, exc_info=True)
+            problem = describe(error)
     trial.folder.add_crash(ScorerCrash(dimension=dimension, version=version, error=problem))
     lab.ledger.note_change(trial.attempt.cell.id)
     return f"The {dimension} scorer crashed: {problem}"
@@ -99,7 +98,7 @@ def _add_score(lab: Lab, trial: Trial, task: Task, dimension: Dimension, version
         )
         result = scorer_for(task, dimension).score(submission)
         if lab.stop.is_set():
-            # Ctrl-C reaches the scorer's own processes too, and their death must not pass for a verdict.
+            # Stopping ends the scorer's own processes, and their death must not pass for a verdict.
             raise InterruptedError
         refuse_after_full_disk(scratch)
         draft.write(StoredScore(dimension=dimension, version=version, result=result))

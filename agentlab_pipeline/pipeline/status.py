@@ -20,6 +20,8 @@ class Status:
     reruns: Reruns
     mixed_scorers: dict[str, int]
     damaged: list[str]
+    # How many attempts have their spend from their folders, because the ledger had lost it.
+    attempts_rebuilt: int
 
 
 def status_of(lab: Lab, grids: list[RegisteredGrid]) -> Status:
@@ -31,4 +33,5 @@ def status_of(lab: Lab, grids: list[RegisteredGrid]) -> Status:
         reruns=pending_reruns(lab),
         mixed_scorers=mixed_scorers(lab),
         damaged=damaged_files(lab),
+        attempts_rebuilt=lab.ledger.attempts_rebuilt(),
     )

@@ -45,7 +45,7 @@ def _next_round(lab: Lab, launch: Launch, was_cancelled: Callable[[Launch], bool
     if all(trial and trial.scoring for trial in trials):
         launches.postpone(launch, None)
     elif was_cancelled(launch):
-        launches.withdraw(cell_id=launch.cell_id, reason=launch.reason)
+        launches.withdraw(cell_id=launch.cell_id, reason=launch.reason, launched_at=launch.launched_at)
     elif refusal := foresee_refusal(lab, order):
         launches.postpone(launch, _HALTED_WAIT_S if refusal.kind == "halted" else _OPERATOR_WAIT_S)
     else:
@@ -60,4 +60,4 @@ def _order_for(lab: Lab, launch: Launch) -> Order:
         epochs = lab.trials.history(launch.cell_id).epochs
         # A grid pays for reruns only if its operator launched the cell when it was stale already.
         scope = "all_but_reruns" if epochs and epochs[-1].opened_at.timestamp() > launch.launched_at else "all"
-    return Order(launch.cell_id, launch.grid or None, scope=scope)
+    return Order(launch.cell_id, launch.grid or None, None, scope, launch.launched_at, launch.backfill)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import time
 import uuid
@@ -24,10 +25,17 @@ def sync(path: Path) -> None:
 
 def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:
     """`durable=False` skips the wait for the disk, for files that can be made again."""
+    with new_file(path, durable=durable) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def new_file(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield the path of a draft, then move it into place."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
-        draft.write_bytes(content)
+        yield draft
         if durable:
             sync(draft)
         draft.replace(path)
@@ -37,12 +45,24 @@ def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:
         sync(path.parent)
 
 
+def is_draft(name: str) -> bool:
+    return re.fullmatch(r"\.[0-9a-f]{32}\.draft", name) is not None
+
+
+@contextmanager
+def staging_folder(home: Home) -> Iterator[Path]:
+    folder = home.staging / uuid.uuid4().hex
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 @contextmanager
 def new_folder(home: Home, destination: Path) -> Iterator[Path]:
     """Yield a draft, then move it into place. If another worker got there first, its folder stands."""
-    draft = home.staging / uuid.uuid4().hex
-    draft.mkdir(parents=True)
-    try:
+    with staging_folder(home) as draft:
         yield draft
         for path in (*draft.rglob("*"), draft):
             sync(path)
@@ -55,8 +75,6 @@ def new_folder(home: Home, destination: Path) -> Iterator[Path]:
         for parent in destination.parents:
             if parent.is_relative_to(home.root):
                 sync(parent)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def sweep_drafts(home: Home) -> None:

@@ -1,6 +1,8 @@
-"""Grids as they were last registered. Workers read these, never the grid files."""
+"""Grids as they were registered, with their earlier versions. Workers read these, never the grid files."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +16,8 @@ from agentlab_pipeline.core.record import Record
 from agentlab_pipeline.store.atomic import write_file
 from agentlab_pipeline.store.home import Home
 from agentlab_pipeline.store.records import Stored, now
+
+_APPROVED = "approved-at"
 
 
 class Member(Record):
@@ -53,6 +57,17 @@ class RegisteredGrid(Stored):
 
     def model_of(self, cell_id: str) -> ModelSpec:
         return self.models[self.members[cell_id].model]
+
+    def within(self, later: "RegisteredGrid") -> "RegisteredGrid":
+        """Without the cells, repeats and reruns that the later version no longer asks for."""
+        first = max(self.first_repeat, later.first_repeat)
+        narrowed = {
+            "members": {cell_id: member for cell_id, member in self.members.items() if cell_id in later.members},
+            "first_repeat": first,
+            "repeats": max(0, min(self.repeat_numbers.stop, later.repeat_numbers.stop) - first),
+            "max_age_s": self.max_age_s and later.max_age_s and max(self.max_age_s, later.max_age_s),
+        }
+        return self.model_copy(update=narrowed)
 
     def dress(self, cell: Cell) -> Cell:
         """Grids share cells, but each has its own labels, prices and addresses for them."""
@@ -94,7 +109,37 @@ class Grids:
         return known.model_dump(exclude={"registered_at"}) == grid.model_dump(exclude={"registered_at"})
 
     def save(self, grid: RegisteredGrid) -> None:
-        write_file(self._folder / f"{grid.name}.json", grid.to_bytes())
+        path, earlier = self._folder / f"{grid.name}.json", self._earlier(grid.name)
+        last_at = 0.0
+        with suppress(FileNotFoundError, DamagedGridError):
+            last_at = _read(path).registered_at.timestamp()
+            write_file(earlier / f"{last_at!r}.json", path.read_bytes())
+        if not (earlier / _APPROVED).exists():
+            self.approve(grid.name, last_at)
+        write_file(path, grid.to_bytes())
+
+    def as_of(self, grid: RegisteredGrid, moment: float) -> RegisteredGrid | None:
+        """The version of that time, within today's `grid`. None if it was not registered yet."""
+        if grid.registered_at.timestamp() <= moment:
+            return grid
+        versions = [path for path in self._earlier(grid.name).glob("*.json") if float(path.stem) <= moment]
+        return _read(max(versions, key=lambda path: float(path.stem))).within(grid) if versions else None
+
+    def approve(self, name: str, moment: float) -> None:
+        """An operator added or launched the version of that time."""
+        if moment > self._approved_at(name, -math.inf):
+            write_file(self._earlier(name) / _APPROVED, repr(moment).encode())
+
+    def as_approved(self, grid: RegisteredGrid) -> RegisteredGrid | None:
+        """A grid that release 0.1 registered counts as approved."""
+        return self.as_of(grid, self._approved_at(grid.name, math.inf))
+
+    def _approved_at(self, name: str, default: float) -> float:
+        path = self._earlier(name) / _APPROVED
+        return float(path.read_text()) if path.exists() else default
+
+    def _earlier(self, name: str) -> Path:
+        return self._folder / "earlier" / name
 
     def names(self) -> list[str]:
         return sorted(path.name.removesuffix(".json") for path in self._folder.glob("*.json"))

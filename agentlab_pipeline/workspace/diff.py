@@ -30,6 +30,8 @@ def diff_trees(before: Mapping[str, File], after: Mapping[str, File]) -> str:
             cwd=scratch,
             env={"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "GIT_CEILING_DIRECTORIES": str(scratch.parent)},
             capture_output=True,
+            # Ctrl-C must not reach it while a paid result is being stored.
+            start_new_session=True,
         )
         if done.returncode not in (0, 1):
             raise AttemptError(f"git diff failed: {done.stderr.decode(errors='replace').strip()}")

@@ -15,7 +15,8 @@ def command(
     jobs: Annotated[int, typer.Option(metavar="N", min=1, max=MAX_JOBS, help="How many runs it takes at once.")] = 4,
 ) -> None:
     """Take runs from a team's queue, on this machine. See deploy/."""
-    from agentlab_pipeline.defs.instance import REDIS_VARIABLE, dagster_environment
+    from agentlab_pipeline.defs.environment import REDIS_VARIABLE, dagster_environment
+    from agentlab_pipeline.defs.instance import open_instance
     from agentlab_pipeline.pipeline.lab import open_lab
     from agentlab_pipeline.store.ledger.engines import POSTGRES_VARIABLE
 
@@ -27,4 +28,5 @@ def command(
     options = ["--concurrency", str(jobs), "--hostname", f"agentlab-{os.getpid()}@%h", "--loglevel", "warning"]
     # Workers need not know each other, and with many of them that chatter loads Redis.
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    open_instance(open_lab()).dispose()
     os.execve(sys.executable, [*celery, *options, *alone], dagster_environment(open_lab()))

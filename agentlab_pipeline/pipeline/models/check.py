@@ -62,7 +62,8 @@ def check_models(lab: Lab) -> ModelCheck:
 
 def _grids_by_cell(lab: Lab) -> dict[str, list[RegisteredGrid]]:
     holders = defaultdict(list)
-    for grid in sorted(lab.grids.all(), key=lambda grid: grid.registered_at, reverse=True):
+    approved = filter(None, map(lab.grids.as_approved, lab.grids.all()))
+    for grid in sorted(approved, key=lambda grid: grid.registered_at, reverse=True):
         for cell_id in grid.members:
             holders[cell_id].append(grid)
     return holders

@@ -10,11 +10,12 @@ from agentlab_pipeline.core.cell import Cell
 from agentlab_pipeline.core.model import ModelSpec
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.store.faults import describe
+from agentlab_pipeline.store.home import Home
 from agentlab_pipeline.store.ledger.sightings import Sighting
 
 _FRESH_S = 60
-_looking: dict[tuple[Lab, str], threading.Lock] = defaultdict(threading.Lock)
-_fresh_until: dict[tuple[Lab, str], float] = {}
+_looking: dict[tuple[Home, str], threading.Lock] = defaultdict(threading.Lock)
+_fresh_until: dict[tuple[Home, str], float] = {}
 
 
 def model_name(model: ModelSpec) -> str:
@@ -36,7 +37,7 @@ def note_listing_before_use(lab: Lab, cell: Cell) -> None:
     """So that the schedule can tell the trials before a change from those after it, however late it looks."""
     if cell.synthetic or not get_agent(cell.brief.agent).calls_model:
         return
-    key = (lab, model_name(cell.model))
+    key = (lab.home, model_name(cell.model))
     with _looking[key]:
         if time.monotonic() >= _fresh_until.get(key, 0):
             note_listing(lab, cell.model)

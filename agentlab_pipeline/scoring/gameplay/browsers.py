@@ -17,6 +17,7 @@ import psutil
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from agentlab_pipeline.core.errors import SetupError
+from agentlab_pipeline.core.stopping import current_stop
 from agentlab_pipeline.toolchain.programs import find_chromium
 
 Result = TypeVar("Result")
@@ -79,7 +80,8 @@ class BrowserPool:
     def run(self, work: Coroutine[Any, Any, Result]) -> Result:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
-            return future.result()
+            with current_stop().calling(future.cancel):
+                return future.result()
         finally:
             future.cancel()
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from agentlab_pipeline.core.errors import AttemptError
+from agentlab_pipeline.core.stopping import current_stop
 
 
 class WarmProcess:
@@ -30,7 +31,8 @@ class WarmProcess:
                     self._command(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={}, start_new_session=True
                 )
             try:
-                return self._exchange(self._process, request)
+                with current_stop().calling(self._process.kill):
+                    return self._exchange(self._process, request)
             except BaseException:
                 # Its answer may still come, and must not be taken for the next one.
                 self.close()

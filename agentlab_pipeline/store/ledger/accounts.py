@@ -14,8 +14,9 @@ def grid_account(grid_name: str) -> str:
 
 
 def how_to_allow(account: str) -> str:
-    command = "`agentlab allow --schedule --max-spend USD`" if account == SCHEDULE_ACCOUNT else "--max-spend USD"
-    return f"{command}, or the set_allowance job in the UI"
+    if account == SCHEDULE_ACCOUNT:
+        return "`agentlab allow --schedule --max-spend USD`, or the set_allowance job in the UI"
+    return "--max-spend USD, or in the UI with max_spend_usd in the launchpad of launch_grid or set_allowance"
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,23 @@
 """The ledger's connection, and its one lock."""
 
+import logging
+import sqlite3
 import threading
+import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 from filelock import FileLock
 from sqlalchemy import Connection, insert, select, update
 
 from agentlab_pipeline.store.home import Home
 from agentlab_pipeline.store.ledger.engines import open_postgres, open_sqlite, postgres_url
-from agentlab_pipeline.store.ledger.pairing import open_tables, open_team_tables, refuse_sqlite_for_a_team
+from agentlab_pipeline.store.ledger.pairing import open_team_tables, refuse_sqlite_for_a_team
 from agentlab_pipeline.store.ledger.schema import changes, head
+from agentlab_pipeline.store.ledger.tables import copy_tables, create_tables, open_tables
+
+log = logging.getLogger(__name__)
 
 
 class Database:
@@ -19,11 +26,24 @@ class Database:
         url = postgres_url()
         if url is None:
             refuse_sqlite_for_a_team(home)
-        self._engine = open_postgres(url) if url else open_sqlite(home)
+        self._engine = open_postgres(url) if url else open_sqlite(home.ledger)
         # Threads queue here, which is cheaper and fairer than SQLite's sleep and retry.
         self._writer = threading.RLock()
-        with FileLock(home.root / ".ledger.lock"), self._engine.begin() as connection:
-            self.identity = open_team_tables(connection, home) if url else open_tables(connection)
+        with FileLock(home.root / ".ledger.lock"):
+            if url is None:
+                _set_aside_if_damaged(home)
+            with self._engine.begin() as connection:
+                self.identity = open_team_tables(connection, home) if url else open_tables(connection)
+
+    def copy_to(self, file: Path) -> None:
+        """As of one moment, into a new SQLite file."""
+        with self.reading() as source, open_sqlite(file).begin() as copy:
+            if source.dialect.name == "sqlite":
+                # Quicker than row by row, and writers wait for it.
+                source.connection.backup(copy.connection.driver_connection)
+            else:
+                create_tables(copy)
+                copy_tables(source.execution_options(isolation_level="REPEATABLE READ"), copy)
 
     def reading(self) -> Connection:
         return self._engine.connect()
@@ -39,6 +59,19 @@ class Database:
         with self.writing() as connection:
             connection.execute(update(head).values(revision=head.c.revision + 1))
             yield connection
+
+
+def _set_aside_if_damaged(home: Home) -> None:
+    """A new ledger is then rebuilt from the trial folders."""
+    try:
+        with closing(sqlite3.connect(home.ledger, timeout=120)) as connection:
+            connection.execute("SELECT count(*) FROM sqlite_schema")
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise
+        home.damaged.mkdir(exist_ok=True)
+        moved = home.ledger.rename(home.damaged / f"{home.ledger.name}_{uuid.uuid4().hex[:6]}")
+        log.warning("%s is damaged (%s), and was set aside as %s", home.ledger, error, moved)
 
 
 def note_changes(connection: Connection, cell_ids: Iterable[str | None]) -> None:

@@ -1,13 +1,13 @@
 """Where the ledger lives: SQLite in the home folder, or the team's Postgres."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from agentlab_pipeline.core.errors import BadInputError
-from agentlab_pipeline.store.home import Home
 
 POSTGRES_VARIABLE = "AGENTLAB_POSTGRES_URL"
 
@@ -27,13 +27,13 @@ def open_postgres(url: URL) -> Engine:
     return create_engine(url, pool_pre_ping=True, pool_size=1, max_overflow=4, pool_timeout=300, connect_args=options)
 
 
-def open_sqlite(home: Home) -> Engine:
-    url = URL.create("sqlite", database=str(home.ledger))
-    engine = create_engine(url, connect_args={"timeout": 120}, max_overflow=-1)
+def open_sqlite(file: Path) -> Engine:
+    engine = create_engine(URL.create("sqlite", database=str(file)), connect_args={"timeout": 120}, max_overflow=-1)
 
     @event.listens_for(engine, "connect")
-    def _survive_power_loss(connection: Any, _: Any) -> None:
-        connection.execute("PRAGMA journal_mode = WAL")
+    def _keep_all_in_the_one_file(connection: Any, _: Any) -> None:
+        # A write-ahead log would hold committed spend that a copy of the file lacks.
+        connection.execute("PRAGMA journal_mode = TRUNCATE")
         connection.execute("PRAGMA synchronous = FULL")
 
     return engine

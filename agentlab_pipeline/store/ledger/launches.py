@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 from sqlalchemy import Update, delete, insert, select, update
@@ -20,29 +20,29 @@ class Launch:
     grid: str
     reason: SensorReason
     launched_at: float
-    rounds: int
-
-
-def _fresh(holder: str | None) -> dict[str, object]:
-    return {"holder": holder, "launched_at": time.time(), "rounds": 0, "due_at": time.time()}
+    rounds: int = 0
+    backfill: str | None = None
 
 
 class Launches:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, cell_id: str, grid: str, reason: SensorReason, holder: str | None = None) -> None:
-        key = {"cell_id": cell_id, "grid": grid, "reason": reason}
+    def add(self, launch: Launch, holder: str | None = None) -> bool:
+        """It takes the place of an earlier launch of its cell and grid. False if it, or a later one, is there."""
+        key = {"cell_id": launch.cell_id, "grid": launch.grid, "reason": launch.reason}
         with self._database.exclusive() as connection:
+            if (connection.scalar(select(launches.c.launched_at).filter_by(**key)) or 0) >= launch.launched_at:
+                return False
             connection.execute(delete(launches).filter_by(**key))
-            connection.execute(insert(launches).values(key | _fresh(holder)))
+            connection.execute(insert(launches).values(**asdict(launch), holder=holder, due_at=time.time()))
+        return True
 
     def add_missing_reruns(self, cell_ids: Iterable[str]) -> None:
         with self._database.exclusive() as connection:
             known = set(connection.scalars(select(launches.c.cell_id).filter_by(reason="rerun")))
-            keys = [{"cell_id": cell_id, "grid": "", "reason": "rerun"} for cell_id in cell_ids if cell_id not in known]
-            if keys:
-                connection.execute(insert(launches), [key | _fresh(None) for key in keys])
+            if new := [Launch(cell_id, "", "rerun", time.time()) for cell_id in cell_ids if cell_id not in known]:
+                connection.execute(insert(launches), [asdict(one) | {"due_at": one.launched_at} for one in new])
 
     def due(self, reason: SensorReason) -> list[Launch]:
         """The longest waiting first, without those that a live command is working on."""
@@ -50,7 +50,9 @@ class Launches:
         with self._database.reading() as connection:
             rows = connection.execute(waiting.order_by(launches.c.due_at, launches.c.launched_at)).all()
             free = {None, *dead_among(connection, (row.holder for row in rows if row.holder))}
-        return [Launch(r.cell_id, r.grid, r.reason, r.launched_at, r.rounds) for r in rows if r.holder in free]
+        return [
+            Launch(r.cell_id, r.grid, r.reason, r.launched_at, r.rounds, r.backfill) for r in rows if r.holder in free
+        ]
 
     def postpone(self, launch: Launch, seconds: float | None, *, rounds: int | None = None) -> None:
         """None puts it off until `revive`, or until the cell is launched again."""
@@ -61,14 +63,14 @@ class Launches:
         self._update(own.values(due_at=due_at, rounds=launch.rounds if rounds is None else rounds))
 
     def revive(self, grid: str) -> None:
-        """The grid's repeats or its allowance changed, so its launched cells may have more to do."""
+        """The grid's allowance changed, so its launched cells may have more to do."""
         own = update(launches).where(launches.c.reason == "top_up", launches.c.grid.in_([grid, ""]))
         self._update(own.values(due_at=time.time(), rounds=0))
 
     def revive_reruns(self) -> None:
         self._update(update(launches).filter_by(reason="rerun").values(due_at=time.time(), rounds=0))
 
-    def withdraw(self, **matching: str) -> None:
+    def withdraw(self, **matching: str | float) -> None:
         """Forget those whose columns have these values."""
         with self._database.exclusive() as connection:
             connection.execute(delete(launches).filter_by(**matching))

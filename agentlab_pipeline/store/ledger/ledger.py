@@ -1,6 +1,7 @@
 """What the rest of Agent Lab asks of the ledger."""
 
 import math
+import os
 import time
 from collections.abc import Iterable
 from functools import cached_property
@@ -16,11 +17,18 @@ from agentlab_pipeline.store.ledger.heartbeat import sign_in
 from agentlab_pipeline.store.ledger.holder import dead_among
 from agentlab_pipeline.store.ledger.launches import Launches
 from agentlab_pipeline.store.ledger.meter import LedgerMeter
+from agentlab_pipeline.store.ledger.rebuild import count_rebuilt, rebuild_missing_spend
 from agentlab_pipeline.store.ledger.schema import allowances, attempts, changes, halts, to_nanos
 from agentlab_pipeline.store.ledger.sightings import Sightings
 from agentlab_pipeline.store.records import TrialKey
 
 MAX_ALLOWANCE_USD = 1e9
+# Set for the runs of `ui` and `worker`, which have compared the ledger with the trial folders at their start.
+CHECKED_VARIABLE = "AGENTLAB_LEDGER_CHECKED"
+
+
+class AllowanceRaisedError(Exception):
+    pass
 
 
 def check_allowance(usd: float) -> None:
@@ -33,10 +41,14 @@ class Ledger:
         self.database = Database(home)
         self.launches = Launches(self.database)
         self.sightings = Sightings(self.database)
+        if not os.environ.get(CHECKED_VARIABLE) or self.last_change() == 0:
+            rebuild_missing_spend(self.database, home)
 
-    def set_allowance(self, account: str, usd: float) -> None:
+    def set_allowance(self, account: str, usd: float, *, may_raise: bool = True) -> None:
         check_allowance(usd)
         with self.database.exclusive() as connection:
+            if not may_raise and to_nanos(usd) > (read_balance(connection, account, False).allowance_nanos or 0):
+                raise AllowanceRaisedError
             connection.execute(delete(allowances).where(allowances.c.account == account))
             connection.execute(insert(allowances).values(account=account, nanos=to_nanos(usd)))
 
@@ -47,6 +59,10 @@ class Ledger:
     def accounts_used(self) -> set[str]:
         with self.database.reading() as connection:
             return set(connection.scalars(select(attempts.c.account).distinct()))
+
+    def attempts_rebuilt(self) -> int:
+        with self.database.reading() as connection:
+            return count_rebuilt(connection)
 
     def running_trials(self) -> set[TrialKey]:
         running = select(*attempts.c["cell_id", "epoch", "repeat"]).filter_by(state="running")
@@ -96,9 +112,9 @@ class Ledger:
         with self.database.reading() as connection:
             return halts_in_force(connection)
 
-    def clear_halts(self) -> None:
+    def clear_halts(self, before: float = math.inf) -> None:
         with self.database.writing() as connection:
-            connection.execute(delete(halts))
+            connection.execute(delete(halts).where(halts.c.halted_at < before))
 
     def note_change(self, *cell_ids: str | None) -> None:
         with self.database.exclusive() as connection:

@@ -119,6 +119,8 @@ launches = Table(
     Column("rounds", Integer, nullable=False),
     # When to look at it next. Null once it is complete or given up.
     Column("due_at", Double, index=True),
+    # Dagster's backfill, whose cancelling ends it.
+    Column("backfill", Text),
 )
 
 # What each provider's model list last said.

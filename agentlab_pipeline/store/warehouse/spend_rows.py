@@ -11,7 +11,7 @@ from agentlab_pipeline.store.ledger.schema import NANOS_PER_USD, attempts, calls
 from agentlab_pipeline.store.warehouse.rows import Rows, in_utc
 from agentlab_pipeline.store.warehouse.schema import SPEND
 
-_CELLS_PER_QUERY = 500
+_CELLS_PER_QUERY = 100
 _SPEND = select(
     *attempts.c["cell_id", "epoch", "repeat", "attempt", "account", "provider", "synthetic"],
     *calls.c["sent_at", "settled", "served_model", "upstream", "cost_nanos", *Usage.model_fields],
@@ -20,14 +20,16 @@ _SPEND = select(
 
 
 def spend_rows(ledger: Ledger, cell_ids: Sequence[str]) -> Rows:
-    with ledger.database.reading() as connection:
-        for start in range(0, len(cell_ids), _CELLS_PER_QUERY):
-            wanted = attempts.c.cell_id.in_(cell_ids[start : start + _CELLS_PER_QUERY])
-            for call in connection.execute(_SPEND.where(wanted).order_by(calls.c.id)):
-                row = call._asdict()
-                row["cost_usd"] = row.pop("cost_nanos") / NANOS_PER_USD
-                row["sent_at"] = in_utc(datetime.fromtimestamp(call.sent_at, UTC))
-                yield SPEND, row
+    for start in range(0, len(cell_ids), _CELLS_PER_QUERY):
+        wanted = attempts.c.cell_id.in_(cell_ids[start : start + _CELLS_PER_QUERY])
+        # All at once, since SQLite's writers wait while a query is open.
+        with ledger.database.reading() as connection:
+            found = connection.execute(_SPEND.where(wanted).order_by(calls.c.id)).all()
+        for call in found:
+            row = call._asdict()
+            row["cost_usd"] = row.pop("cost_nanos") / NANOS_PER_USD
+            row["sent_at"] = in_utc(datetime.fromtimestamp(call.sent_at, UTC))
+            yield SPEND, row
 
 
 def cells_with_spend(ledger: Ledger) -> set[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from agentlab_pipeline.core.errors import SetupError, StoppedError
+from agentlab_pipeline.core.stopping import current_stop
 from agentlab_pipeline.workspace.sandbox.capture import CommandResult, capture
 from agentlab_pipeline.workspace.sandbox.launch import Supervisor, can_overlay
 from agentlab_pipeline.workspace.sandbox.layout import ENVIRONMENT, WORKSPACE, Mount, SandboxLimits, layout_arguments
@@ -88,7 +89,8 @@ class Sandbox:
         What it leaves in the background lives on, unless it times out. Raises `StoppedError` once `stop` is set.
         With `stretches`, the timeout lasts longer on a busy machine: see `TimeLimit`.
         """
-        if stop is not None and stop.is_set():
+        stop = stop or current_stop()
+        if stop.is_set():
             raise StoppedError("The run was stopped.")
         argv = _bash(command) if isinstance(command, str) else command
         with closing(self._process(argv, env, 1 if merge_stderr else None)) as process:

@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from agentlab_pipeline.core.errors import AttemptError
+from agentlab_pipeline.core.stopping import current_stop
 from agentlab_pipeline.scoring.sonar.server.api import Server
 from agentlab_pipeline.toolchain.cache import cache_folder
 from agentlab_pipeline.toolchain.node_tools import node_tools
@@ -60,11 +61,16 @@ def _run(command: list[Path], folder: Path, environment: dict[str, str]) -> tupl
         errors="replace",
         start_new_session=True,
     ) as process:
+
+        def kill() -> None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
         try:
-            printed, _ = process.communicate(timeout=TIME_LIMIT_S)
+            with current_stop().calling(kill):
+                printed, _ = process.communicate(timeout=TIME_LIMIT_S)
         except subprocess.TimeoutExpired:
             return False, f"It had not ended after {TIME_LIMIT_S:g} s."
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill()
     return process.returncode == 0, printed

@@ -1,0 +1,50 @@
+"""What `ui` runs: Dagster's web server and daemon, and one code server for both."""
+
+import socket
+import sys
+import time
+
+from filelock import Timeout
+
+from agentlab_pipeline.cli.output import say
+from agentlab_pipeline.cli.supervisor import Service, supervise
+from agentlab_pipeline.defs.environment import UI_VARIABLE, dagster_environment
+from agentlab_pipeline.pipeline.lab import open_lab
+from agentlab_pipeline.store.ledger.holder import this_process
+from agentlab_pipeline.web.access import ACCESS_VARIABLE, TOKEN_VARIABLE, Access
+from agentlab_pipeline.workspace.scratch import scratch_folder
+
+# -P keeps a file in the working folder from being imported in place of a library.
+_PYTHON = [sys.executable, "-P", "-m"]
+
+
+def run_ui(listener: socket.socket, access: Access) -> None:
+    lab = open_lab()
+    environment = dagster_environment(lab) | {UI_VARIABLE: this_process()}
+    environment.pop(TOKEN_VARIABLE, None)
+    only_daemon, alone_since = lab.lock("daemon"), 0.0
+    with scratch_folder() as private:
+        # A socket in a private folder, so that nothing but the guard can be reached.
+        code_socket = str(private / "code")
+        code = [*_PYTHON, "dagster", "api", "grpc", "--socket", code_socket, "--log-level", "warning"]
+        code += ["--module-name", "agentlab_pipeline.defs.definitions", "--empty-working-directory"]
+        web = [*_PYTHON, "agentlab_pipeline.defs.servers.web", code_socket, str(listener.fileno())]
+
+        def daemon() -> list[str] | None:
+            """Two daemons would start everything twice, so a second `ui` only serves pages until the first is gone."""
+            nonlocal alone_since
+            if not only_daemon.is_locked:
+                try:
+                    only_daemon.acquire(blocking=False)
+                except Timeout:
+                    return None
+                alone_since = time.time()
+            return [*_PYTHON, "agentlab_pipeline.defs.servers.daemon", code_socket, str(alone_since)]
+
+        say(f"Dagster is starting at {access.address} for {lab.home.root}. Ctrl-C stops it.")
+        with_access = environment | {ACCESS_VARIABLE: access.model_dump_json()}
+        supervise(
+            Service("code server", lambda: code, environment),
+            Service("web server", lambda: web, with_access, descriptors=[listener.fileno()]),
+            Service("daemon", daemon, environment),
+        )

@@ -1,0 +1,71 @@
+"""Finds the launch that a run belongs to: when the operator asked for it, and whether they have cancelled it since."""
+
+import time
+from dataclasses import replace
+
+from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunsFilter
+
+from agentlab_pipeline.defs.orders import BACKFILL_TAG, PARTITION_TAG, SENSOR_TAG, WORKER_TAG, order_of
+from agentlab_pipeline.pipeline.lab import Lab
+from agentlab_pipeline.pipeline.order import Order, paying_grids
+from agentlab_pipeline.store.ledger.launches import Launch
+
+_CANCELLED = ("CANCELING", "CANCELED")
+# SQLite rounds a run's time of creation down to the second.
+_ROUNDING_S = 1.0
+
+
+def launched_order(instance: DagsterInstance, run: DagsterRun) -> Order:
+    order = order_of(run)
+    # "Re-execute" copies the tags, but is a launch of its own.
+    if order.launched_at is not None and not run.parent_run_id:
+        return order
+    if BACKFILL_TAG in run.tags and (backfill := instance.get_backfill(run.tags[BACKFILL_TAG])):
+        return replace(order, launched_at=backfill.backfill_timestamp, backfill=backfill.backfill_id)
+    record = instance.get_run_record_by_id(run.run_id)
+    created_at = record.create_timestamp.timestamp() + _ROUNDING_S if record else time.time()
+    return replace(order, launched_at=min(created_at, time.time()), backfill=None)
+
+
+def note_launch(lab: Lab, run: DagsterRun, order: Order) -> None:
+    """From here on, the sensor sees the run's cell through. What a sensor started is in its care already."""
+    if (SENSOR_TAG in run.tags and not run.parent_run_id) or order.scope != "all" or lab.stop.is_set():
+        return
+    assert order.launched_at is not None
+    holder = run.tags.get(WORKER_TAG) if run.remote_job_origin is None else None
+    launch = Launch(order.cell_id, order.grid or "", "top_up", order.launched_at, backfill=order.backfill)
+    if lab.ledger.launches.add(launch, holder):
+        # The operator may have mended the key since.
+        lab.ledger.clear_halts(before=order.launched_at)
+        for grid in paying_grids(lab, order):
+            lab.grids.approve(grid.name, order.launched_at)
+
+
+def is_cancelled(instance: DagsterInstance, run_id: str) -> bool:
+    """Marks the run as cancelling if its backfill is. Dagster's daemon would take up to half a minute."""
+    run = instance.get_run_by_id(run_id)
+    if run is None or run.status.value in _CANCELLED:
+        return True
+    backfill = run.tags.get(BACKFILL_TAG) or (None if run.parent_run_id else order_of(run).backfill)
+    if backfill and _backfill_is_cancelled(instance, backfill):
+        instance.report_run_canceling(run, "Its backfill was cancelled.")
+        return True
+    return False
+
+
+def was_cancelled(instance: DagsterInstance, key: str, launch: Launch) -> bool:
+    """`key` is the partition of the launch's cell."""
+    if launch.backfill and _backfill_is_cancelled(instance, launch.backfill):
+        return True
+    for last in instance.get_run_records(RunsFilter(tags={PARTITION_TAG: key}), limit=1):
+        if (last.end_time or 0) > launch.launched_at:
+            backfill = last.dagster_run.tags.get(BACKFILL_TAG)
+            cancelled = last.dagster_run.status is DagsterRunStatus.CANCELED
+            return cancelled or bool(backfill and _backfill_is_cancelled(instance, backfill))
+    return False
+
+
+def _backfill_is_cancelled(instance: DagsterInstance, backfill_id: str) -> bool:
+    """One that was deleted, or lay in another instance, can no longer be cancelled, so it counts too."""
+    backfill = instance.get_backfill(backfill_id)
+    return backfill is None or backfill.status.value in _CANCELLED

@@ -1,0 +1,1 @@
+"""The processes of `agentlab ui`. They start without Dagster's commands, which copy `.env` into the environment."""

@@ -1,0 +1,64 @@
+"""Dagster's web server, behind the guard. Arguments: the code server's socket, and the descriptor to serve on."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+from typing import Any
+
+import uvicorn
+from dagster import DagsterInstance, DagsterRun
+from dagster._core.workspace.context import WorkspaceProcessContext
+from dagster._utils.log import configure_loggers
+from dagster_webserver import __version__
+from dagster_webserver.app import create_app_from_workspace_process_context
+from dagster_webserver.cli import DEFAULT_DB_STATEMENT_TIMEOUT, DEFAULT_POOL_MAX_OVERFLOW, DEFAULT_POOL_RECYCLE
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from agentlab_pipeline.defs.approvals import approve_run
+from agentlab_pipeline.defs.instance import open_instance
+from agentlab_pipeline.defs.servers.workspace import code_server_at
+from agentlab_pipeline.pipeline.lab import open_lab
+from agentlab_pipeline.store.home import Home
+from agentlab_pipeline.web.access import ACCESS_VARIABLE, Access
+from agentlab_pipeline.web.guard import Guard
+
+
+def main(code_server: str, descriptor: str) -> None:
+    access, lab = Access.model_validate_json(os.environ.pop(ACCESS_VARIABLE)), open_lab()
+    configure_loggers(log_level="WARNING")
+    with open_instance(lab, keep_open=False) as instance:
+        instance.optimize_for_webserver(DEFAULT_DB_STATEMENT_TIMEOUT, DEFAULT_POOL_RECYCLE, DEFAULT_POOL_MAX_OVERFLOW)
+        _approve_submitted_runs(instance, lab.home)
+        with WorkspaceProcessContext(instance, code_server_at(code_server), version=__version__) as workspace:
+            app = Guard(_without_queries_by_get(create_app_from_workspace_process_context(workspace)), access)
+            config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1)
+            uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
+
+
+def _approve_submitted_runs(instance: DagsterInstance, home: Home) -> None:
+    submit = instance.submit_run
+
+    def approve_and_submit(run_id: str, workspace: Any) -> DagsterRun:
+        approve_run(home, run_id)
+        return submit(run_id, workspace)
+
+    instance.submit_run = approve_and_submit  # type: ignore[method-assign]
+
+
+def _without_queries_by_get(app: ASGIApp) -> ASGIApp:
+    """Dagster runs a mutation from an address too, and another page can ask for one without naming its origin."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        by_get = (
+            scope.get("method") in ("GET", "HEAD") and scope["path"].strip("/\n") == "graphql" and scope["query_string"]
+        )
+        await (PlainTextResponse("Send queries by POST.", 405) if by_get else app)(scope, receive, send)
+
+    return serve
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        main(*sys.argv[1:])

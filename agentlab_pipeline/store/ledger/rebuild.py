@@ -1,0 +1,84 @@
+"""Adds the spend that the trial folders show and the ledger lacks, as after the loss or restore of a ledger."""
+
+import logging
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from agentlab_pipeline.core.usage import Usage
+from agentlab_pipeline.store.home import Home
+from agentlab_pipeline.store.ledger.database import Database, note_changes
+from agentlab_pipeline.store.ledger.schema import NANOS_PER_USD, attempts, calls, launches, to_nanos
+from agentlab_pipeline.store.ledger.stored_attempts import KEY_COLUMNS, AttemptKey, read_attempt, stored_attempts
+from agentlab_pipeline.store.records import Attempt
+
+log = logging.getLogger(__name__)
+
+# The holder of an attempt whose spend comes from its folder.
+REBUILT = "rebuilt"
+
+
+def rebuild_missing_spend(database: Database, home: Home) -> None:
+    # The folders first: an attempt is in the ledger before it has one.
+    folders = dict(stored_attempts(home))
+    with database.reading() as connection:
+        closed = select(*KEY_COLUMNS).where(attempts.c.state.in_(["finished", "error"]))
+        doubtful = folders.keys() - set(map(tuple, connection.execute(closed)))
+    found = {key: attempt for key in sorted(doubtful) if (attempt := read_attempt(home, folders[key]))}
+    if not found:
+        return
+    with database.exclusive() as connection:
+        added = {key: nanos for key, attempt in found.items() if (nanos := _add(connection, key, attempt)) is not None}
+        if not added:
+            return
+        note_changes(connection, {key.cell_id for key in added})
+        # The ledger may have missed a cancelling too.
+        connection.execute(delete(launches))
+    # It was built from another ledger's revisions.
+    home.warehouse.unlink(missing_ok=True)
+    real = sum(nanos for key, nanos in added.items() if not found[key].cell.synthetic) / NANOS_PER_USD
+    log.warning(
+        f"The ledger knew less than the trial folders, so ${real:,.2f} of spend was rebuilt from them"
+        f" (attempts: {len(added):,}). Calls whose attempt left no folder are not in it. Check the allowances"
+        " with `agentlab status`, and launch again what is left to do."
+    )
+
+
+def count_rebuilt(connection: Connection) -> int:
+    return connection.execute(select(func.count()).select_from(attempts).filter_by(holder=REBUILT)).scalar_one()
+
+
+def _add(connection: Connection, key: AttemptKey, attempt: Attempt) -> int | None:
+    """The nanodollars added, or None if the ledger lacked nothing."""
+    known = connection.execute(select(attempts).filter_by(**key._asdict())).first()
+    cost, started_at = to_nanos(attempt.cost_usd), attempt.started_at.timestamp()
+    if known and known.charged_nanos >= cost:
+        return None
+    closed = {
+        "state": "finished" if attempt.ending else "error",
+        "charged_nanos": cost,
+        "holder": REBUILT,
+        "ended_at": started_at + attempt.wall_s,
+    }
+    usage = attempt.usage.model_dump()
+    if known:
+        row, missing = known.id, cost - known.charged_nanos
+        connection.execute(update(attempts).filter_by(id=row).values(closed))
+        counted = select(*(func.coalesce(func.sum(calls.c[name]), 0) for name in Usage.model_fields))
+        tokens = zip(Usage.model_fields, connection.execute(counted.filter_by(attempt_id=row)).one(), strict=True)
+        usage = {name: max(0, (usage[name] or 0) - int(number)) for name, number in tokens}
+    else:
+        new = insert(attempts).values(
+            **key._asdict(),
+            **closed,
+            account=attempt.account,
+            provider=attempt.cell.model.provider,
+            synthetic=attempt.cell.synthetic,
+            reserved_nanos=0,
+            started_at=started_at,
+        )
+        row, missing = connection.execute(new.returning(attempts.c.id)).scalar_one(), cost
+    if missing or any(usage.values()):
+        served = attempt.served_models[-1] if attempt.served_models else None
+        call = {"attempt_id": row, "sent_at": started_at, "cost_nanos": missing, "settled": True}
+        connection.execute(insert(calls).values(**call, **usage, served_model=served))
+    return missing
