@@ -1,11 +1,12 @@
 """The jobs by which an operator sets an allowance and launches a grid, from the UI's launchpad."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from dagster import Config, Failure, OpExecutionContext, job, op
+from dagster import Config, Failure, HookContext, OpExecutionContext, failure_hook, job, op
 from dagster._core.execution.backfill import BulkActionStatus, PartitionBackfill
 from dagster._core.remote_representation.external_data import partition_set_snap_name_for_job_name
 from dagster._core.utils import make_new_backfill_id
@@ -28,6 +29,10 @@ from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.ledger.ledger import AllowanceRaisedError
 
 _CEILING = "The ceiling on all that it spends, in dollars, across restarts."
+_UNGUARDED = (
+    "This web server lets any page in a browser send it requests, so `max_spend_usd` cannot raise an allowance here."
+    " Use `agentlab allow`, or launch from `agentlab ui`."
+)
 
 
 class LaunchConfig(Config):
@@ -105,16 +110,23 @@ def _grid_named(lab: Lab, name: str) -> RegisteredGrid:
 def _plain_failures() -> Iterator[None]:
     try:
         yield
-    except AllowanceRaisedError:
-        raise Failure(
-            "This web server lets any page in a browser send it requests, so `max_spend_usd` cannot raise an allowance"
-            " here. Use `agentlab allow`, or launch from `agentlab ui`."
-        ) from None
-    except AgentLabError as error:
-        raise Failure(str(error)) from None
+    except (AllowanceRaisedError, AgentLabError) as error:
+        # Dagster shows a stack under every failure, and a mistake in a form needs none.
+        sys.tracebacklimit = 0
+        raise Failure(_UNGUARDED if isinstance(error, AllowanceRaisedError) else str(error)) from None
 
 
-@job(run_tags=URGENT, config={"ops": {"launch": {"config": {"grid": "", "max_spend_usd": None}}}})
+@failure_hook
+def _show_stacks_again(_: HookContext) -> None:
+    """A worker's process goes on to other runs."""
+    vars(sys).pop("tracebacklimit", None)
+
+
+@job(
+    run_tags=URGENT,
+    hooks={_show_stacks_again},
+    config={"ops": {"launch": {"config": {"grid": "", "max_spend_usd": None}}}},
+)
 def launch_grid() -> None:
     """Set a grid's allowance, and start a backfill of the cells that lack trials, in their shuffled order."""
     launch()

@@ -23,12 +23,12 @@ def free_port():
 class Started:
     """One command and all its descendants, orphans included: they inherit a mark that nothing else has."""
 
-    def __init__(self, *arguments, wrapper=(), env=None):
+    def __init__(self, *arguments, wrapper=(), env=None, program=AGENTLAB):
         self.mark = uuid4().hex
         self.log = Path(f"{arguments[0]}-{self.mark[:6]}.log").resolve()
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(
-                [*wrapper, AGENTLAB, *map(str, arguments)],
+                [*wrapper, program, *map(str, arguments)],
                 env=os.environ | (env or {}) | {MARK: self.mark},
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -94,7 +94,7 @@ class Deployment(ExitStack):
         kill(luck.choice(eventually(holders, every_s=0.1)))
 
     def kill_the_daemon(self, luck):
-        for process in eventually(lambda: self.ui.running("dagster._daemon")):
+        for process in eventually(lambda: self.ui.running("defs.servers.daemon")):
             kill(process)
 
     def kill_a_worker(self, luck):

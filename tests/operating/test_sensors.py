@@ -7,14 +7,15 @@ from dagster import DagsterRunStatus, Definitions, RunRequest, build_sensor_cont
 from agentlab_pipeline.defs import sensors
 from agentlab_pipeline.defs.definitions import defs
 from agentlab_pipeline.defs.instance import open_instance
+from agentlab_pipeline.defs.orders import WORKER_TAG
 from agentlab_pipeline.defs.partitions import add_missing_partitions
-from agentlab_pipeline.defs.runs import WORKER_TAG
 from agentlab_pipeline.pipeline.lab import open_lab
 from agentlab_pipeline.pipeline.publish import publish
 from agentlab_pipeline.pipeline.register import allow
 from agentlab_pipeline.pipeline.top_up import ROUND_WAITS_S
 from agentlab_pipeline.store.ledger.holder import this_process
-from tests.support.cheap import cheap_grid
+from agentlab_pipeline.store.ledger.launches import Launch
+from tests.support.cheap import cheap_grid, here, trials_started
 from tests.support.stored import Result, store_trials
 
 DEAD = this_process().rpartition("|")[0] + "|0"
@@ -111,8 +112,11 @@ class TestTopUp:
         self.grid = store_trials(text, lambda cell, repeat: Result() if repeat == 1 else None, published=False)
         self.cell = next(cell for cell in self.grid.members if self.grid.labels_of(cell)["hint"] == "launched")
         self.key = add_missing_partitions(instance, self.lab)[self.cell]
-        self.lab.ledger.launches.add(self.cell, "grid", "top_up")
+        self.launch()
         allow(self.lab, self.grid, 50)
+
+    def launch(self, holder=None):
+        self.lab.ledger.launches.add(Launch(self.cell, "grid", "top_up", time.time()), holder)
 
     def requests(self) -> list[RunRequest]:
         return tick(sensors.top_up_cells, self.instance).run_requests
@@ -126,13 +130,26 @@ class TestTopUp:
         assert execute("run_cell", self.instance, partition_key=self.key, tags=request.tags).success
         allow(self.lab, self.grid, 60)
         assert (len(mock.requests), self.requests()) == (2, [])
-        store_trials(cheap_grid(mock, hints=("launched", "b"), repeats=3).read_text(), lambda *_: None, published=False)
-        assert [request.partition_key for request in self.requests()] == [self.key]
+
+    @pytest.mark.parametrize("edit", [{"repeats": 5}, {"repeats": 5, "name": "copy"}, {"repeats": 2, "seed": 7}])
+    def test_it_pays_for_nothing_that_a_file_gained_after_the_launch(self, mock, edit):
+        cheap_grid(mock, "grid_definitions/grid.yaml", hints=("launched", "b", "c", "d"), **edit)
+        Path("grid.yaml").unlink()
+        assert execute("register_grids", self.instance).success
+        here("allow", edit.get("name", "grid"), "--max-spend", 60)
+        (request,) = self.requests()
+        assert execute("run_cell", self.instance, partition_key=self.key, tags=request.tags).success
+        allow(self.lab, self.grid, 70)
+        assert (trials_started(mock), self.requests()) == ({("m", "launched"): 1}, [])
+
+    def test_it_drops_what_a_file_lost_after_the_launch(self, mock):
+        here("add", cheap_grid(mock, hints=("launched", "b", "c"), repeats=1))
+        assert self.requests() == []
 
     def test_it_leaves_a_cell_to_a_live_command_or_a_queued_run(self):
-        self.lab.ledger.launches.add(self.cell, "grid", "top_up", this_process())
+        self.launch(this_process())
         assert self.requests() == []
-        self.lab.ledger.launches.add(self.cell, "grid", "top_up", DEAD)
+        self.launch(DEAD)
         run = add_run(self.instance, "run_cell", DagsterRunStatus.STARTED, **{"dagster/partition": self.key})
         assert self.requests() == []
         self.instance.report_run_failed(run)

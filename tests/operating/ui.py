@@ -1,21 +1,44 @@
 """`agentlab ui`, and what its pages would send it."""
 
 import json
+import time
+from pathlib import Path
 from urllib.error import URLError
 from urllib.request import Request, urlopen
 
+from agentlab_pipeline.core.shipped import SHIPPED
 from tests.operating.processes import Started, free_port
 from tests.support.cheap import eventually
+from tests.support.command import AGENTLAB
 
 LAUNCH = """mutation($parameters: ExecutionParams!) {
-    launchRun(executionParams: $parameters) { __typename ... on PythonError { message } } }"""
+    launchRun(executionParams: $parameters) {
+        __typename ... on LaunchRunSuccess { run { id } } ... on PythonError { message } } }"""
+RUN = """query($id: ID!) { runOrError(runId: $id) { ... on Run { status eventConnection { events {
+    ... on MessageEvent { message } ... on ErrorEvent { error { message stack } } } } } } }"""
+BACKFILLS = "{ partitionBackfillsOrError { ... on PartitionBackfills { results { id status } } } }"
+CANCEL = "mutation($id: String!) { cancelPartitionBackfill(backfillId: $id) { __typename } }"
+UNFINISHED = """{ runsOrError(filter: {statuses: [QUEUED, NOT_STARTED, STARTING, STARTED, CANCELING]}) {
+    ... on Runs { results { id } } } }"""
+TICKS = """query($sensor: SensorSelector!, $after: Float) { sensorOrError(sensorSelector: $sensor) { ... on Sensor {
+    sensorState { ticks(afterTimestamp: $after, statuses: [SKIPPED, SUCCESS]) { id } } } } }"""
+REPOSITORY = {"repositoryLocationName": "agentlab", "repositoryName": "__repository__"}
+
+
+def launch_parameters(job, **configs):
+    config = {"ops": {op: {"config": config} for op, config in configs.items()}}
+    return {"selector": REPOSITORY | {"jobName": job}, "runConfigData": config}
 
 
 class Ui(Started):
     def __init__(self, **options):
-        port = free_port()
-        self.url = f"http://127.0.0.1:{port}"
-        super().__init__("ui", "--port", port, **options)
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.headers = {"content-type": "application/json"}
+        self.start(**options)
+
+    def start(self, **options):
+        super().__init__("ui", "--port", self.port, **options)
 
     def query(self, query, **variables):
         body = json.dumps({"query": query, "variables": variables}).encode()
@@ -23,7 +46,7 @@ class Ui(Started):
         def answer():
             assert self.process.poll() is None
             try:
-                with urlopen(Request(f"{self.url}/graphql", body, {"content-type": "application/json"})) as reply:
+                with urlopen(Request(f"{self.url}/graphql", body, self.headers)) as reply:
                     return json.load(reply)["data"]
             except (URLError, ConnectionError) as error:
                 assert not hasattr(error, "code"), error.read()
@@ -32,7 +55,40 @@ class Ui(Started):
         return eventually(answer)
 
     def launch(self, job, **configs):
-        selector = {"repositoryLocationName": "agentlab", "repositoryName": "__repository__", "jobName": job}
-        config = {"ops": {op: {"config": config} for op, config in configs.items()}}
-        result = self.query(LAUNCH, parameters={"selector": selector, "runConfigData": config})["launchRun"]
-        assert result == {"__typename": "LaunchRunSuccess"}
+        result = self.query(LAUNCH, parameters=launch_parameters(job, **configs))["launchRun"]
+        assert result["__typename"] == "LaunchRunSuccess", result
+        return result["run"]["id"]
+
+    def outcome(self, job, **configs):
+        """The status of its run, and its events."""
+        run_id = self.launch(job, **configs)
+
+        def ended():
+            run = self.query(RUN, id=run_id)["runOrError"]
+            return run["status"] in ("SUCCESS", "FAILURE") and (run["status"], run["eventConnection"]["events"])
+
+        return eventually(ended, every_s=1)
+
+    def wait_for_cells(self, count):
+        keys = '{ assetNodeOrError(assetKey: {path: ["agent_run"]}) { ... on AssetNode { partitionKeys } } }'
+        eventually(lambda: len(self.query(keys)["assetNodeOrError"].get("partitionKeys", ())) >= count, every_s=1)
+
+    def cancel_backfills(self):
+        for backfill in self.query(BACKFILLS)["partitionBackfillsOrError"]["results"]:
+            if backfill["status"] == "REQUESTED":
+                self.query(CANCEL, id=backfill["id"])
+
+    def wait_for_a_tick(self, sensor):
+        selector, after = REPOSITORY | {"sensorName": sensor}, time.time()
+        eventually(
+            lambda: self.query(TICKS, sensor=selector, after=after)["sensorOrError"]["sensorState"]["ticks"], every_s=1
+        )
+
+    def wait_until_idle(self):
+        eventually(lambda: not self.query(UNFINISHED)["runsOrError"]["results"], every_s=1)
+
+
+class DagsterDev(Ui):
+    def start(self, **options):
+        arguments = ("dev", "-w", SHIPPED / "workspace.yaml", "--port", self.port)
+        Started.__init__(self, *arguments, program=Path(AGENTLAB).with_name("dagster"), **options)

@@ -7,10 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 import uvicorn
-from dagster import DagsterInstance, DagsterRun
+from dagster import DagsterInstance, DagsterRun, __version__
 from dagster._core.workspace.context import WorkspaceProcessContext
 from dagster._utils.log import configure_loggers
-from dagster_webserver import __version__
 from dagster_webserver.app import create_app_from_workspace_process_context
 from dagster_webserver.cli import DEFAULT_DB_STATEMENT_TIMEOUT, DEFAULT_POOL_MAX_OVERFLOW, DEFAULT_POOL_RECYCLE
 from starlette.responses import PlainTextResponse

@@ -81,4 +81,4 @@ def _add(connection: Connection, key: AttemptKey, attempt: Attempt) -> int | Non
         served = attempt.served_models[-1] if attempt.served_models else None
         call = {"attempt_id": row, "sent_at": started_at, "cost_nanos": missing, "settled": True}
         connection.execute(insert(calls).values(**call, **usage, served_model=served))
-    return missing
+    return int(missing)

@@ -21,7 +21,8 @@ def create_tables(connection: Connection) -> None:
 
 def identity_of(connection: Connection) -> str | None:
     """None for a database that holds no ledger yet."""
-    return connection.scalar(select(head.c.identity))
+    identity: str | None = connection.scalar(select(head.c.identity))
+    return identity
 
 
 def open_tables(connection: Connection) -> str:
