@@ -54,6 +54,8 @@ def _remarks(status: Status) -> list[str]:
         for grid in status.grids
         for error, count in list(grid.errors.items())[:_MOST_LINES]
     ]
+    lines += [f"{grid.grid} cannot go on: {obstacle}" for grid in status.grids for obstacle in grid.obstacles]
+    lines += [f"The counts of trials may be behind. {status.unpublished}"] * bool(status.unpublished)
     lines += [f"Halted: {endpoint}. {reason}" for endpoint, reason in status.halted.items()]
     lines += [str(sighting) for sighting in status.models if sighting.status == "not_listed"]
     lines += [str(status.reruns)] * bool(status.reruns.stale_cells or status.reruns.spent_usd)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from agentlab_pipeline.core.errors import AttemptError, ProviderHaltedError, StoppedError
 from agentlab_pipeline.pipeline.attempt import run_attempt
+from agentlab_pipeline.pipeline.causes import outside_cause
 from agentlab_pipeline.pipeline.disk import lack_of_room
 from agentlab_pipeline.pipeline.environment_check import refuse_changed_environment
 from agentlab_pipeline.pipeline.lab import Lab
@@ -65,10 +66,10 @@ def _run_trial(lab: Lab, trial: TrialKey, payers: list[Payer]) -> str | None:
         except StoppedError:
             return STOPPED
         except AttemptError as error:
-            problem = str(error)
+            problem = outside_cause(lab.home, payer.cell.task_source, error) or str(error)
         except Exception as error:
             # Not a passing fault, so another attempt would only spend more.
-            return describe(error)
+            return outside_cause(lab.home, payer.cell.task_source, error) or describe(error)
         finally:
             meter.close("finished" if _is_finished(lab, trial) else "error")
     return problem

@@ -10,6 +10,7 @@ from agentlab_pipeline.core.blobs import digest_of, get_tree
 from agentlab_pipeline.core.transcript import Notice
 from agentlab_pipeline.core.usage import Usage
 from agentlab_pipeline.kits.prepare import kit_surroundings
+from agentlab_pipeline.pipeline.causes import outside_cause
 from agentlab_pipeline.pipeline.disk import refuse_after_full_disk
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.order import Payer
@@ -60,7 +61,8 @@ def run_attempt(lab: Lab, payer: Payer, meter: LedgerMeter) -> None:
             refuse_after_full_disk(workspace)
         except Exception as error:
             log.debug("Attempt %s at %s failed", attempt.number, trial, exc_info=True)
-            _store(lab, attempt.model_copy(update={"error": describe(error)}), baseline, assignment, meter)
+            problem = outside_cause(lab.home, cell.task_source, error) or describe(error)
+            _store(lab, attempt.model_copy(update={"error": problem}), baseline, assignment, meter)
             raise
         _store(lab, attempt.model_copy(update={"ending": ending}), baseline, assignment, meter)
 

@@ -5,10 +5,13 @@ from datetime import datetime
 
 from duckdb import DuckDBPyConnection
 
+from agentlab_pipeline.core.errors import SetupError
+from agentlab_pipeline.pipeline.disk import lack_of_room
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.ledger.accounts import grid_account
 from agentlab_pipeline.store.warehouse.connection import read_warehouse
+from agentlab_pipeline.tasks.task import why_gone
 
 # The grid's trials in each cell's newest epoch, once each.
 _OWN_TRIALS = """
@@ -43,6 +46,8 @@ class Progress:
     # For the trials that are left, going by those that are scored.
     expected_usd: float | None
     seconds_left: float | None
+    # What keeps the trials that are left from running now: a full disk, or a task folder that has left.
+    obstacles: list[str]
 
 
 def progress_of(lab: Lab, grids: list[RegisteredGrid]) -> list[Progress]:
@@ -84,7 +89,16 @@ def _progress(lab: Lab, warehouse: DuckDBPyConnection, grid: RegisteredGrid) -> 
         synthetic_usd=pretend.spent_usd,
         expected_usd=None if mean_usd is None else left * mean_usd,
         seconds_left=left * busy_seconds(recent) / len(recent) if recent else None,
+        obstacles=_obstacles(lab, grid) if left else [],
     )
+
+
+def _obstacles(lab: Lab, grid: RegisteredGrid) -> list[str]:
+    try:
+        no_room = lack_of_room(lab.home)
+    except SetupError as error:
+        no_room = str(error)
+    return list(dict.fromkeys(filter(None, [no_room, *map(why_gone, grid.task_sources)])))
 
 
 def busy_seconds(spans: list[tuple[datetime, datetime]]) -> float:

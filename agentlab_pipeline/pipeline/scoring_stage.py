@@ -3,9 +3,11 @@
 import logging
 
 from agentlab_pipeline.core.blobs import get_tree
+from agentlab_pipeline.core.errors import AgentLabError
 from agentlab_pipeline.core.score import DIMENSIONS, Dimension, Score
 from agentlab_pipeline.core.stopping import stopped_by
 from agentlab_pipeline.pipeline.agent_stage import MAX_ATTEMPTS, STOPPED
+from agentlab_pipeline.pipeline.causes import outside_cause
 from agentlab_pipeline.pipeline.cores import a_core
 from agentlab_pipeline.pipeline.disk import refuse_after_full_disk
 from agentlab_pipeline.pipeline.lab import Lab
@@ -16,7 +18,7 @@ from agentlab_pipeline.scoring.scorer import Submission
 from agentlab_pipeline.store.faults import describe
 from agentlab_pipeline.store.records import Attempt, ScorerCrash, Scoring, StoredScore
 from agentlab_pipeline.store.trial import Trial
-from agentlab_pipeline.tasks.task import Task, load_task
+from agentlab_pipeline.tasks.task import Task, load_task, why_gone
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.workspace.scratch import scratch_folder
 from agentlab_pipeline.workspace.snapshot import MOST_LISTED, Snapshot, read_snapshot
@@ -75,6 +77,9 @@ def _ensure_score(lab: Lab, trial: Trial, task: Task, dimension: Dimension) -> S
             if lab.stop.is_set():
                 return STOPPED
             log.debug("The %s scorer crashed on %s", dimension, trial.folder.path, exc_info=True)
+            if cause := outside_cause(lab.home, task.source, error):
+                # No fault of the scorer's, so the trial only waits for its score.
+                return cause
             problem = describe(error)
     trial.folder.add_crash(ScorerCrash(dimension=dimension, version=version, error=problem))
     lab.ledger.note_change(trial.attempt.cell.id)
@@ -101,6 +106,9 @@ def _add_score(lab: Lab, trial: Trial, task: Task, dimension: Dimension, version
             # Stopping ends the scorer's own processes, and their death must not pass for a verdict.
             raise InterruptedError
         refuse_after_full_disk(scratch)
+        if gone := why_gone(task.source):
+            # The scorer would have taken the task for one with no reference, or no hidden tests.
+            raise AgentLabError(gone)
         draft.write(StoredScore(dimension=dimension, version=version, result=result))
     return result
 

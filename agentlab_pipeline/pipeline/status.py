@@ -7,6 +7,7 @@ from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.models.reruns import Reruns, pending_reruns
 from agentlab_pipeline.pipeline.progress import Progress, progress_of
 from agentlab_pipeline.pipeline.publish import publish
+from agentlab_pipeline.store.faults import full_disk_behind
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.ledger.sightings import Sighting
 
@@ -22,10 +23,18 @@ class Status:
     damaged: list[str]
     # How many attempts have their spend from their folders, because the ledger had lost it.
     attempts_rebuilt: int
+    # Why the counts of trials are those of the last publishing, and not of now.
+    unpublished: str | None
 
 
 def status_of(lab: Lab, grids: list[RegisteredGrid]) -> Status:
-    publish(lab)
+    unpublished = None
+    try:
+        publish(lab)
+    except Exception as error:
+        unpublished = full_disk_behind(error)
+        if not (unpublished and lab.home.warehouse.exists()):
+            raise
     return Status(
         grids=progress_of(lab, grids),
         halted=lab.ledger.halts(),
@@ -34,4 +43,5 @@ def status_of(lab: Lab, grids: list[RegisteredGrid]) -> Status:
         mixed_scorers=mixed_scorers(lab),
         damaged=damaged_files(lab),
         attempts_rebuilt=lab.ledger.attempts_rebuilt(),
+        unpublished=unpublished,
     )

@@ -1,5 +1,6 @@
 """A task: a folder with a `task.yaml`."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Self
@@ -12,7 +13,7 @@ from agentlab_pipeline.core.form import Form, MistakeError, Several, pick, quote
 from agentlab_pipeline.core.shipped import TASK_FIXTURES
 from agentlab_pipeline.core.yaml_file import JsonObject, read_yaml
 from agentlab_pipeline.tasks.checks import Checks, PathPattern
-from agentlab_pipeline.tasks.kit_name import find_kit, kit_source
+from agentlab_pipeline.tasks.kit_name import KIT_FILE, find_kit, kit_source
 from agentlab_pipeline.tasks.wording import Text
 
 TASK_FILE = "task.yaml"
@@ -140,6 +141,8 @@ def find_task(source: str, base: Path) -> Path:
             return folder.resolve()
         if "/" in source and folder.is_dir():
             raise MistakeError(f"the folder {quoted(source)} has no {TASK_FILE}")
+        if source.startswith(("/", "./", "../", "~")) and not folder.exists():
+            raise MistakeError(f"there is no task folder {folder.resolve()}. Was it moved, renamed or deleted?")
     return TASK_FIXTURES / pick(source, shipped, f"a shipped task or a folder with a {TASK_FILE}")
 
 
@@ -158,6 +161,21 @@ def load_task(source: str) -> Task:
         return read_task(source, Path())
     except MistakeError as mistake:
         raise BadInputError(str(mistake)) from None
+
+
+def why_gone(source: str) -> str | None:
+    """For the source that a grid or a cell has stored: says so if the task's folder, or its kit's, has left."""
+    task, kit = _split_at_kit(source, Path())
+    if Path(task).is_absolute() and not Path(task, TASK_FILE).is_file():
+        what, folder = "task", re.sub(r"@(/.*|[^/@]*)$", "", task)
+    elif kit and Path(kit).is_absolute() and not Path(kit, KIT_FILE).is_file():
+        what, folder = "kit", kit
+    else:
+        return None
+    return (
+        f"The {what} folder {folder} was moved, renamed or deleted. Put it back, or give the grid its new path, and"
+        " run the grid again. Finished trials are kept."
+    )
 
 
 def read_task(source: str, base: Path, kit: Path | None = None) -> Task:
