@@ -132,7 +132,7 @@ def launch_grid() -> None:
     launch()
 
 
-@job(run_tags=URGENT)
+@job(run_tags=URGENT, hooks={_show_stacks_again})
 def set_allowance() -> None:
     """Set what a grid, or the schedule, may spend in all. Launched cells that waited for it then go on."""
     allowance()

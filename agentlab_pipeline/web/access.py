@@ -4,7 +4,6 @@ import ipaddress
 import secrets
 import socket
 from collections.abc import Sequence
-from urllib.parse import urlencode
 
 from agentlab_pipeline.core.environment import find_setting
 from agentlab_pipeline.core.errors import BadInputError
@@ -25,9 +24,10 @@ class Access(Record):
 
     @property
     def address(self) -> str:
-        """To open in a browser."""
+        """To open in a browser. It is printed, so the operator's own token, which lasts, is left out."""
         host = socket.gethostname() if self.host in ("", "0.0.0.0", "::") else self.host
-        query = f"?{urlencode({'token': self.token})}" if self.token else ""
+        shown = TOKEN_VARIABLE if self.token == find_setting(TOKEN_VARIABLE) else self.token
+        query = f"?token={shown}" if self.token else ""
         return f"http://{f'[{host}]' if ':' in host else host}:{self.port}/{query}"
 
 

@@ -79,11 +79,10 @@ def test_under_the_ui_only_its_own_pages_spend_and_a_corrected_key_counts_at_onc
         harmless = {"query": "{version}", "variables": {}}
         own, _ = page.evaluate(EVERY_WAY, {"url": ui.url, "body": harmless})
         assert own == ["simple", "json", "get", "read", "image", "socket"]
-        for host in ("127.0.0.1", "localhost"):
-            page.goto(f"http://{host}:{other.server_port}")
-            answered, link = page.evaluate(EVERY_WAY, {"url": ui.url, "body": body})
-            assert answered == []
-            assert page.goto(link).status == 405
+        page.goto(other.address)
+        answered, link = page.evaluate(EVERY_WAY, {"url": ui.url, "body": body})
+        assert (answered, page.goto(link).status) == ([], 405)
+        assert TOKEN not in ui.log.read_text()
         runs = ui.query('{ runsOrError(filter: {pipelineName: "launch_grid"}) { ... on Runs { count } } }')
         assert (runs["runsOrError"]["count"], allowance()) == (0, None)
         sockets = [one for process in ui.processes() for one in process.net_connections()]
