@@ -4,12 +4,11 @@ import subprocess
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from uuid import uuid4
 
-import psycopg2
 import pytest
 
 from tests.operating.processes import free_port
+from tests.operating.team import new_team_settings
 from tests.support.cheap import SOLVES, eventually
 from tests.support.mock_provider import MockProvider
 
@@ -45,12 +44,4 @@ def servers():
 
 @pytest.fixture
 def team_settings(servers):
-    """The variables of a team's set-up, with a new database and an empty queue."""
-    postgres, redis = servers
-    name = f"lab_{uuid4().hex}"
-    connection = psycopg2.connect(f"{postgres}/postgres")
-    connection.autocommit = True
-    connection.cursor().execute(f"CREATE DATABASE {name}")
-    connection.close()
-    subprocess.run(["redis-cli", "-u", redis, "flushall"], capture_output=True)
-    return {"AGENTLAB_POSTGRES_URL": f"{postgres}/{name}", "AGENTLAB_REDIS_URL": redis}
+    return new_team_settings(*servers)
