@@ -1,6 +1,10 @@
-"""The assets of one cell. A step fails only if it has nothing to pass on, so one repeat never blocks another."""
+"""The assets of one cell.
 
-from collections.abc import Iterable
+A step passes on the repeats that it can, so one never blocks another. The last step then fails for any left behind.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from dagster import (
     AssetExecutionContext,
@@ -9,18 +13,23 @@ from dagster import (
     Failure,
     MaterializeResult,
     MetadataValue,
+    ResourceParam,
     asset,
 )
 
+from agentlab_pipeline.core.errors import AgentLabError
 from agentlab_pipeline.core.score import DIMENSIONS, Dimension
 from agentlab_pipeline.defs import metadata
+from agentlab_pipeline.defs.failures import OTHER_REPEATS, Setbacks, plain_failures, show_as_failed
 from agentlab_pipeline.defs.launches import is_cancelled, launched_order, note_launch
 from agentlab_pipeline.defs.orders import order_of
 from agentlab_pipeline.defs.partitions import CELLS
 from agentlab_pipeline.defs.runs import lab_for
 from agentlab_pipeline.defs.work import run_stoppably
 from agentlab_pipeline.pipeline.agent_stage import run_agents
-from agentlab_pipeline.pipeline.cell_summary import summarize_cell
+from agentlab_pipeline.pipeline.causes import outside_cause
+from agentlab_pipeline.pipeline.cell_summary import CellSummary, summarize_cell
+from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.order import cell_of
 from agentlab_pipeline.pipeline.scoring_stage import combine_scores, score_dimension, trials_to_score
 from agentlab_pipeline.pipeline.workspace_stage import starting_files
@@ -35,9 +44,31 @@ _SCORE_DESCRIPTIONS: dict[Dimension, str] = {
 }
 
 
-def _report(context: AssetExecutionContext, problems: Iterable[str], *, anything_to_pass_on: bool) -> None:
-    distinct = list(dict.fromkeys(problems))
+@contextmanager
+def _step(context: AssetExecutionContext) -> Iterator[Lab]:
+    with plain_failures():
+        lab = lab_for(context)
+        try:
+            yield lab
+        except Failure:
+            raise
+        except Exception as error:
+            with suppress(AgentLabError, OSError):
+                if cause := outside_cause(lab.home, cell_of(lab, order_of(context.run)).task_source, error):
+                    raise Failure(cause, allow_retries=False) from None
+            raise
+
+
+def _report(
+    context: AssetExecutionContext, setbacks: Setbacks, problems: Mapping[int, str], *, anything_to_pass_on: bool
+) -> None:
+    """`problems` are by repeat."""
+    name = context.asset_key.to_user_string()
+    for repeat, problem in problems.items():
+        setbacks.by_repeat.setdefault(repeat, (name, problem))
+    distinct = list(dict.fromkeys(problems.values()))
     if not anything_to_pass_on:
+        show_as_failed(context, [*(step for step, _ in setbacks.by_repeat.values()), name, "composite_score"])
         raise Failure("\n".join(distinct) or "No trial of this cell has come this far.", allow_retries=False)
     for problem in distinct:
         context.log.warning(problem)
@@ -46,9 +77,9 @@ def _report(context: AssetExecutionContext, problems: Iterable[str], *, anything
 @asset(partitions_def=CELLS, group_name="trial")
 def workspace(context: AssetExecutionContext) -> MaterializeResult[None]:
     """The prompt, starting files and tools that each of the cell's trials gets, checked against the cell's id."""
-    lab = lab_for(context)
-    cell = cell_of(lab, order_of(context.run))
-    files = sorted(starting_files(lab.blobs, cell))
+    with _step(context) as lab:
+        cell = cell_of(lab, order_of(context.run))
+        files = sorted(starting_files(lab.blobs, cell))
     given: metadata.Metadata = {
         "files": MetadataValue.json(files[:_MOST_FILES_LISTED]),
         "tools": ", ".join(cell.brief.tools),
@@ -57,18 +88,20 @@ def workspace(context: AssetExecutionContext) -> MaterializeResult[None]:
 
 
 @asset(partitions_def=CELLS, group_name="trial", deps=[workspace])
-def agent_run(context: AssetExecutionContext) -> MaterializeResult[None]:
+def agent_run(context: AssetExecutionContext, setbacks: ResourceParam[Setbacks]) -> MaterializeResult[None]:
     """The agent's transcript and final files for each repeat. A finished trial is never run again."""
-    lab, order = lab_for(context), launched_order(context.instance, context.run)
-    if is_cancelled(context.instance, context.run.run_id):
-        raise DagsterExecutionInterruptedError
-    note_launch(lab, context.run, order)
-    problems = run_stoppably(context, lab, lambda own: run_agents(own, order)).values()
-    if not problems and not trials_to_score(lab, order):
-        raise Failure("No registered grid asks for these trials. Was the cell's grid edited?", allow_retries=False)
-    _report(context, filter(None, problems), anything_to_pass_on=None in problems or not problems)
-    finished = trials_to_score(lab, order)
-    return MaterializeResult(metadata=metadata.of_trials(finished) | metadata.of_cell(cell_of(lab, order)))
+    with _step(context) as lab:
+        order = launched_order(context.instance, context.run)
+        if is_cancelled(context.instance, context.run.run_id):
+            raise DagsterExecutionInterruptedError
+        note_launch(lab, context.run, order)
+        outcomes = run_stoppably(context, lab, lambda own: run_agents(own, order))
+        finished = trials_to_score(lab, order)
+        if not outcomes and not finished:
+            raise Failure("No registered grid asks for these trials. Was the cell's grid edited?", allow_retries=False)
+        problems = {repeat: problem for repeat, problem in outcomes.items() if problem}
+        _report(context, setbacks, problems, anything_to_pass_on=len(problems) < len(outcomes) or not outcomes)
+        return MaterializeResult(metadata=metadata.of_trials(finished) | metadata.of_cell(cell_of(lab, order)))
 
 
 def _score_asset(dimension: Dimension) -> AssetsDefinition:
@@ -79,12 +112,13 @@ def _score_asset(dimension: Dimension) -> AssetsDefinition:
         group_name="scores",
         deps=[agent_run],
     )
-    def score(context: AssetExecutionContext) -> MaterializeResult[None]:
-        lab, order = lab_for(context), order_of(context.run)
-        results = run_stoppably(context, lab, lambda own: score_dimension(own, order, dimension))
-        problems = [result for _, result in results if isinstance(result, str)]
-        _report(context, problems, anything_to_pass_on=len(problems) < len(results))
-        return MaterializeResult(metadata=metadata.of_scores(results) | metadata.of_cell(cell_of(lab, order)))
+    def score(context: AssetExecutionContext, setbacks: ResourceParam[Setbacks]) -> MaterializeResult[None]:
+        with _step(context) as lab:
+            order = order_of(context.run)
+            results = run_stoppably(context, lab, lambda own: score_dimension(own, order, dimension))
+            problems = {trial.attempt.repeat: result for trial, result in results if isinstance(result, str)}
+            _report(context, setbacks, problems, anything_to_pass_on=any(not isinstance(r, str) for _, r in results))
+            return MaterializeResult(metadata=metadata.of_scores(results) | metadata.of_cell(cell_of(lab, order)))
 
     return score
 
@@ -93,16 +127,40 @@ SCORE_ASSETS = [_score_asset(dimension) for dimension in DIMENSIONS]
 
 
 @asset(partitions_def=CELLS, group_name="scores", deps=SCORE_ASSETS)
-def composite_score(context: AssetExecutionContext) -> MaterializeResult[None]:
-    """0.5 x functional + 0.5 x sonar for each trial. A trial counts once it has this."""
-    lab, order = lab_for(context), order_of(context.run)
-    _report(context, [], anything_to_pass_on=bool(combine_scores(lab, order)))
-    summary = summarize_cell(lab, order.cell_id)
-    shown: metadata.Metadata = {}
-    for name, values in summary.scores.items():
-        shown |= metadata.mean_of(name, values)
-    shown |= metadata.of_trials(summary.trials) | {"failed_criteria": MetadataValue.json(summary.failed_criteria)}
-    return MaterializeResult(metadata=shown | metadata.of_cell(cell_of(lab, order)))
+def composite_score(context: AssetExecutionContext, setbacks: ResourceParam[Setbacks]) -> MaterializeResult[None]:
+    """0.5 x functional + 0.5 x sonar for each trial. A trial counts once it has this, even while another repeat fails."""
+    with _step(context) as lab:
+        order = order_of(context.run)
+        _report(context, setbacks, {}, anything_to_pass_on=bool(combine_scores(lab, order)))
+        summary = summarize_cell(lab, order.cell_id)
+        shown: metadata.Metadata = {
+            "repeats_scored": f"{len(summary.scores.get('composite', ()))} of {summary.repeats}"
+        }
+        for name, values in summary.scores.items():
+            shown |= metadata.mean_of(name, values)
+        shown |= metadata.of_trials(summary.trials) | {"failed_criteria": MetadataValue.json(summary.failed_criteria)}
+        shown |= metadata.of_cell(cell_of(lab, order))
+        _fail_for_missing_repeats(context, setbacks, summary, shown)
+        return MaterializeResult(metadata=shown)
+
+
+def _fail_for_missing_repeats(
+    context: AssetExecutionContext, setbacks: Setbacks, summary: CellSummary, shown: metadata.Metadata
+) -> None:
+    """Those of other runs count too, or the one repeat that works would turn the cell green."""
+    missing = {
+        trial.attempt.repeat: ("composite_score" if trial.finished else "agent_run", trial.error or "")
+        for trial in summary.errored
+    } | setbacks.by_repeat
+    if not missing:
+        return
+    show_as_failed(context, [*(step for step, _ in missing.values()), "composite_score"])
+    lines = [f"{len(missing)} of {max(summary.repeats, len(missing))} repeats failed. Those that were scored count."]
+    for problem in dict.fromkeys(problem for _, problem in missing.values()):
+        repeats = [str(repeat) for repeat in sorted(missing) if missing[repeat][1] == problem]
+        lines.append(f"Repeat{'s' * (len(repeats) > 1)} {', '.join(repeats)}: {problem}")
+    whose: metadata.Metadata = {} if setbacks.by_repeat else {OTHER_REPEATS: True}
+    raise Failure("\n".join(lines), metadata=whose | shown, allow_retries=False)
 
 
 CELL_ASSETS = [workspace, agent_run, *SCORE_ASSETS, composite_score]

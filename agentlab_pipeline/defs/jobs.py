@@ -4,7 +4,7 @@ from dagster import AssetSelection, define_asset_job
 
 from agentlab_pipeline.defs.cell_assets import CELL_ASSETS, SCORE_ASSETS, composite_score
 from agentlab_pipeline.defs.orders import SCOPE_TAG, URGENT
-from agentlab_pipeline.defs.upkeep_assets import grids, model_versions
+from agentlab_pipeline.defs.upkeep_assets import grids, model_versions, no_cell_is_stale
 from agentlab_pipeline.defs.warehouse_assets import publish_warehouse
 
 run_cell = define_asset_job(
@@ -18,7 +18,7 @@ rescore_cell = define_asset_job(
 )
 refresh_findings = define_asset_job(
     "refresh_findings",
-    AssetSelection.assets(publish_warehouse),
+    AssetSelection.assets(publish_warehouse) | AssetSelection.checks(no_cell_is_stale),
     description="Load new trials into DuckDB, and compute the findings again.",
     run_tags=URGENT,
 )

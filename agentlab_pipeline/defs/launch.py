@@ -3,6 +3,7 @@
 from dagster import DagsterInstance, JobDefinition
 
 from agentlab_pipeline.defs.definitions import defs
+from agentlab_pipeline.defs.failures import OTHER_REPEATS
 from agentlab_pipeline.defs.orders import WORKER_TAG, tags_for
 from agentlab_pipeline.defs.partitions import CELLS_NAME, add_missing_partitions
 from agentlab_pipeline.defs.runs import end_dead_runs
@@ -45,7 +46,8 @@ class Launcher:
         for event in result.get_step_failure_events():
             failure = event.step_failure_data
             if failure.user_failure_data:
-                return failure.user_failure_data.description
+                did_its_part = OTHER_REPEATS in failure.user_failure_data.metadata
+                return None if did_its_part else failure.user_failure_data.description
             if failure.error:
                 return (failure.error.cause or failure.error).message.strip()
         return None if result.success else f"Dagster run {result.run_id} failed."

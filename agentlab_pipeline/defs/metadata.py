@@ -1,16 +1,26 @@
 """What each materialization shows in the UI. Text from users and agents goes in as text or JSON, never Markdown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
+from urllib.parse import quote
 
-from dagster import MetadataValue
+from dagster import MetadataValue, TableColumn, TableRecord, TableSchema
 
 from agentlab_pipeline.core.cell import Cell
+from agentlab_pipeline.core.environment import find_setting
 from agentlab_pipeline.core.score import Outcome, Score
+from agentlab_pipeline.pipeline.findings.glance import Glance
+from agentlab_pipeline.pipeline.progress import Progress
 from agentlab_pipeline.store.trial import Trial
 
 Metadata = dict[str, MetadataValue[Any] | str | int | float | bool]
+
+_DASHBOARD_VARIABLE = "AGENTLAB_DASHBOARD_URL"
+# Where `agentlab dashboard` serves.
+_DASHBOARD = "http://127.0.0.1:8050"
+_MOST_ROWS = 50
+_LONGEST_TEXT = 1000
 
 
 def of_cell(cell: Cell) -> Metadata:
@@ -47,3 +57,68 @@ def of_scores(results: Sequence[tuple[Trial, Score | str]]) -> Metadata:
 def mean_of(name: str, values: Sequence[float | None]) -> Metadata:
     known = [value for value in values if value is not None]
     return {name: round(fmean(known), 4)} if known else {}
+
+
+def of_finding(glances: Sequence[Glance]) -> Metadata:
+    """The first has plain names, which stay the same from one refresh to the next."""
+    shown: Metadata = {} if glances else {"about": "No grid has this finding yet.", "dashboard": dashboard_link()}
+    for number, glance in enumerate(glances, 1):
+        suffix = f" ({number})" * (number > 1)
+        shown[f"about{suffix}"] = glance.subject
+        if glance.sentences:
+            shown[f"sentences{suffix}"] = table([{"finding": sentence} for sentence in glance.sentences])
+        if glance.rows:
+            shown[f"top rows{suffix}"] = table(glance.rows)
+        shown[f"dashboard{suffix}"] = dashboard_link(glance.page)
+    return shown
+
+
+def of_progress(grids: Sequence[Progress]) -> Metadata:
+    """Those that are under way come first."""
+    ordered = sorted(grids, key=lambda grid: (not (grid.launched and grid.left), not grid.launched, grid.grid))
+    rows = [
+        {
+            "grid": grid.grid,
+            "allowance": "none" if grid.allowance_usd is None else f"${grid.allowance_usd:,.2f}",
+            "spent": f"${grid.spent_usd:,.2f}" + f" (${grid.synthetic_usd:,.2f} synthetic)" * bool(grid.synthetic_usd),
+            "scored": f"{grid.scored:,} of {grid.trials:,}",
+            "running": grid.running,
+            "errors": sum(grid.errors.values()),
+            "to come": f"about ${grid.expected_usd:,.2f}" if grid.launched and grid.expected_usd else "",
+        }
+        for grid in ordered
+    ]
+    problems = [{"grid": grid.grid, "problem": obstacle} for grid in ordered for obstacle in grid.obstacles]
+    problems += [
+        {"grid": grid.grid, "problem": f"{count:,} with the error: {error}"}
+        for grid in ordered
+        for error, count in grid.errors.items()
+    ]
+    return {
+        "grids": table(rows, most=len(rows)) if rows else "No grid is registered.",
+        **({"problems": table(problems)} if problems else {}),
+        "spent_usd": round(sum((grid.spent_usd for grid in grids), 0.0), 6),
+        "trials_scored": sum(grid.scored for grid in grids),
+    }
+
+
+def dashboard_link(page: str = "") -> MetadataValue[Any]:
+    base = find_setting(_DASHBOARD_VARIABLE) or _DASHBOARD
+    if not base.lower().startswith(("http://", "https://")):
+        return MetadataValue.text(f"{_DASHBOARD_VARIABLE} must begin with http:// or https://.")
+    return MetadataValue.url(f"{base.rstrip('/')}/{quote(page)}")
+
+
+def table(rows: Sequence[Mapping[str, object]], most: int = _MOST_ROWS) -> MetadataValue[Any]:
+    """The UI draws it in place, where JSON would hide behind a link. It needs a row."""
+    records = [TableRecord({name: _plain(value) for name, value in row.items()}) for row in rows[:most]]
+    return MetadataValue.table(records, TableSchema([TableColumn(name) for name in rows[0]]))
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    text = "" if value is None else str(value)
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"

@@ -22,6 +22,7 @@ from agentlab_pipeline.defs.launches import was_cancelled
 from agentlab_pipeline.defs.orders import SENSOR_TAG, tags_for
 from agentlab_pipeline.defs.partitions import add_missing_partitions, cell_id_of
 from agentlab_pipeline.defs.runs import UNFINISHED, after_failure, end_dead_runs
+from agentlab_pipeline.defs.shown import is_behind
 from agentlab_pipeline.pipeline.grid_folder import folder_stamp, grid_folder
 from agentlab_pipeline.pipeline.lab import open_lab
 from agentlab_pipeline.pipeline.publish import is_outdated
@@ -55,8 +56,9 @@ def watch_grid_files(context: SensorEvaluationContext) -> RunRequest | SkipReaso
 
 @_running_sensor(job=jobs.refresh_findings)
 def refresh_when_trials_land(context: SensorEvaluationContext) -> RunRequest | SkipReason:
-    """Publishes whenever the ledger is ahead of the warehouse. It keeps no cursor, so it can miss no update."""
-    if not is_outdated(open_lab()):
+    """Publishes whenever the ledger is ahead of the warehouse, or of what the assets show of it."""
+    lab = open_lab()
+    if not (is_outdated(lab) or is_behind(context.instance, lab)):
         return SkipReason("The warehouse is up to date.")
     last = _last_run(context.instance, jobs.refresh_findings.name)
     if last and not last.dagster_run.is_finished:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dagster import (
+    AssetCheckExecutionContext,
     AssetCheckResult,
     AssetCheckSeverity,
     AssetCheckSpec,
@@ -10,57 +11,84 @@ from dagster import (
     MaterializeResult,
     MetadataValue,
     asset,
+    asset_check,
 )
 
-from agentlab_pipeline.defs.metadata import Metadata
+from agentlab_pipeline.defs.failures import plain_failures
+from agentlab_pipeline.defs.metadata import Metadata, table
 from agentlab_pipeline.defs.partitions import add_missing_partitions
 from agentlab_pipeline.defs.runs import lab_for
+from agentlab_pipeline.defs.turns import stepping_aside
+from agentlab_pipeline.defs.warehouse_assets import WAREHOUSE
 from agentlab_pipeline.pipeline.grid_folder import grid_folder, register_folder
 from agentlab_pipeline.pipeline.models.check import check_models
+from agentlab_pipeline.pipeline.models.reruns import pending_reruns
+from agentlab_pipeline.pipeline.publish import publish
 
 _MOST_CELLS_LISTED = 100
+_VALID = AssetCheckSpec(
+    "every_file_is_valid",
+    asset="grids",
+    blocking=True,
+    description="Each file in grid_definitions/ is a valid grid. One that is not keeps its last good version.",
+)
+_LISTED = AssetCheckSpec(
+    "no_model_is_retired",
+    asset="model_versions",
+    description="Each model that has results is still in its provider's list. A retired model is not run again.",
+)
 
 
-@asset(group_name="upkeep", check_specs=[AssetCheckSpec("every_file_is_valid", asset="grids", blocking=True)])
+@asset(group_name="upkeep", check_specs=[_VALID])
 def grids(context: AssetExecutionContext) -> Iterator[MaterializeResult[None]]:
     """The files in grid_definitions/, registered as partitions. It runs no trial."""
-    lab = lab_for(context)
-    errors = register_folder(lab).errors
-    add_missing_partitions(context.instance, lab)
+    with plain_failures():
+        lab = lab_for(context)
+        errors = register_folder(lab).errors
+        add_missing_partitions(context.instance, lab)
+        sizes = [{"grid": g.name, "cells": len(g.members), "repeats": g.repeats} for g in lab.grids.all()]
     for error in errors.values():
         context.log.error(error)
-    sizes = {grid.name: f"{len(grid.members):,} cells x {grid.repeats} repeats" for grid in lab.grids.all()}
-    valid = AssetCheckResult(passed=not errors, metadata={"errors": MetadataValue.json(errors)})
+    broken: Metadata = {f"error in {name}": error for name, error in errors.items()}
+    valid = AssetCheckResult(passed=not errors, description="\n\n".join(errors.values()) or None, metadata=broken)
+    registered = table(sizes, most=len(sizes)) if sizes else "None is registered."
     yield MaterializeResult(
-        metadata={"folder": str(grid_folder()), "grids": MetadataValue.json(sizes)}, check_results=[valid]
+        metadata={**broken, "grids": registered, "folder": str(grid_folder())}, check_results=[valid]
     )
 
 
-@asset(
-    group_name="upkeep",
-    check_specs=[AssetCheckSpec(name, asset="model_versions") for name in ("no_model_is_retired", "no_cell_is_stale")],
-)
+@asset(group_name="upkeep", check_specs=[_LISTED])
 def model_versions(context: AssetExecutionContext) -> Iterator[MaterializeResult[None]]:
     """Each model's fingerprint, from its provider's list and its recent replies. A change opens new epochs."""
-    found = check_models(lab_for(context))
+    with plain_failures():
+        found = check_models(lab_for(context))
     context.log.info(str(found.reruns))
-    retired = [str(sighting) for sighting in found.sightings if sighting.status == "not_listed"]
+    models = [{"model": str(sighting)} for sighting in found.sightings]
+    retired = [{"model": str(sighting)} for sighting in found.sightings if sighting.status == "not_listed"]
     shown: Metadata = {
-        "models": MetadataValue.json([str(sighting) for sighting in found.sightings]),
+        "models": table(models) if models else "None has results yet.",
         "epochs_opened": len(found.opened),
         "reasons": MetadataValue.json(dict(list(found.opened.items())[:_MOST_CELLS_LISTED])),
         "stale_cells": len(found.reruns.stale_cells),
         "rerun_cost_usd": round(found.reruns.expected_usd, 6),
     }
-    checks = [
-        AssetCheckResult(
-            check_name="no_model_is_retired", passed=not retired, metadata={"retired": MetadataValue.json(retired)}
-        ),
-        AssetCheckResult(
-            check_name="no_cell_is_stale",
-            passed=not found.reruns.stale_cells,
-            severity=AssetCheckSeverity.WARN,
-            metadata={"reruns": str(found.reruns)},
-        ),
-    ]
-    yield MaterializeResult(metadata=shown, check_results=checks)
+    listed = AssetCheckResult(passed=not retired, metadata={"retired": table(retired)} if retired else {})
+    yield MaterializeResult(metadata=shown, check_results=[listed])
+
+
+# A step of its own, so that each refresh of the findings can ask it too, without asking the providers anything.
+@asset_check(
+    asset=model_versions,
+    additional_deps=[WAREHOUSE],
+    description="No cell waits for reruns after a change of its model, or past its grid's max_age.",
+)
+def no_cell_is_stale(context: AssetCheckExecutionContext) -> AssetCheckResult:
+    with plain_failures():
+        lab = lab_for(context.op_execution_context)
+        with stepping_aside():
+            if not lab.home.warehouse.exists():
+                publish(lab)
+            reruns = pending_reruns(lab)
+    return AssetCheckResult(
+        passed=not reruns.stale_cells, severity=AssetCheckSeverity.WARN, metadata={"reruns": str(reruns)}
+    )

@@ -1,6 +1,7 @@
-"""The warehouse, and the findings downstream of it."""
+"""The warehouse, and what is downstream of it: the findings, and each grid's progress."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from dagster import (
     AssetCheckResult,
@@ -10,16 +11,21 @@ from dagster import (
     AssetKey,
     AssetSpec,
     MaterializeResult,
-    MetadataValue,
     multi_asset,
 )
 
+from agentlab_pipeline.defs import metadata
 from agentlab_pipeline.defs.cell_assets import composite_score
-from agentlab_pipeline.defs.metadata import Metadata
+from agentlab_pipeline.defs.failures import plain_failures
 from agentlab_pipeline.defs.runs import lab_for
+from agentlab_pipeline.defs.shown import ledger_stamp, note_shown
 from agentlab_pipeline.defs.turns import stepping_aside
 from agentlab_pipeline.pipeline import health
+from agentlab_pipeline.pipeline.findings.glance import Glances
+from agentlab_pipeline.pipeline.lab import Lab
+from agentlab_pipeline.pipeline.progress import progress_of
 from agentlab_pipeline.pipeline.publish import FINDING_TABLES, publish
+from agentlab_pipeline.store.ledger.accounts import SCHEDULE_ACCOUNT
 from agentlab_pipeline.store.warehouse.connection import read_warehouse
 
 WAREHOUSE = AssetSpec(
@@ -30,38 +36,86 @@ WAREHOUSE = AssetSpec(
     kinds={"duckdb"},
     skippable=True,
 )
+_PROGRESS = AssetSpec(
+    "grid_progress",
+    description="Each grid's allowance, spend and progress. It follows every trial that starts or ends.",
+    deps=[WAREHOUSE],
+    group_name="upkeep",
+    skippable=True,
+)
 _FINDINGS = [
     AssetSpec(t.name, description=t.comment, deps=[WAREHOUSE], group_name="analysis", kinds={"duckdb"}, skippable=True)
     for t in FINDING_TABLES
 ]
-_TABLES = {WAREHOUSE.key: "trials"} | {AssetKey(table.name): table.name for table in FINDING_TABLES}
+
+
+class _Check(NamedTuple):
+    find: Callable[[Lab], dict[str, int]]
+    description: str
+    # Of the table of what it found.
+    columns: tuple[str, str]
+
+
 _CHECKS = {
-    "no_trial_has_an_error": health.errored_trials,
-    "no_cell_is_short_of_repeats": health.short_cells,
-    "scorer_versions_agree": health.mixed_scorers,
+    "no_trial_has_an_error": _Check(
+        health.errored_trials,
+        "No trial of a registered grid has ended in an error. Launch the grid again to retry those that have.",
+        ("error", "trials"),
+    ),
+    "no_cell_is_short_of_repeats": _Check(
+        health.short_cells,
+        "Each cell of each launched grid has all its repeats scored. It warns while a grid is under way, too.",
+        ("grid", "cells short of repeats"),
+    ),
+    "scorer_versions_agree": _Check(
+        health.mixed_scorers,
+        "The trials of each task were scored by the same scorers. If not, run `agentlab rescore`.",
+        ("task and dimension", "scorer versions"),
+    ),
 }
-_CHECK_SPECS = [AssetCheckSpec(name, asset=WAREHOUSE.key, description=find.__doc__) for name, find in _CHECKS.items()]
-_MOST_PROBLEMS_LISTED = 50
+_CHECK_SPECS = [AssetCheckSpec(name, asset=WAREHOUSE.key, description=c.description) for name, c in _CHECKS.items()]
 
 
 # One step, so that an analyst never sees new trials beside old findings.
-@multi_asset(specs=[WAREHOUSE, *_FINDINGS], check_specs=_CHECK_SPECS, can_subset=True)
+@multi_asset(specs=[WAREHOUSE, _PROGRESS, *_FINDINGS], check_specs=_CHECK_SPECS, can_subset=True)
 def publish_warehouse(context: AssetExecutionContext) -> Iterator[MaterializeResult[None] | AssetCheckResult]:
-    lab = lab_for(context)
-    with stepping_aside():
-        publish(lab)
+    with plain_failures():
+        lab = lab_for(context)
+        with stepping_aside():
+            stamp = ledger_stamp(lab)
+            publish(lab)
+            shown = _metadata(lab)
+        for key in shown:
+            if key in context.selected_asset_keys:
+                yield MaterializeResult(asset_key=key, metadata=shown[key])
+        for check in sorted(context.selected_asset_check_keys):
+            find, _, columns = _CHECKS[check.name]
+            found = [dict(zip(columns, row, strict=True)) for row in find(lab).items()]
+            yield AssetCheckResult(
+                asset_key=check.asset_key,
+                check_name=check.name,
+                passed=not found,
+                severity=AssetCheckSeverity.WARN,
+                metadata={"found": metadata.table(found)} if found else {},
+            )
+        if context.selected_asset_keys >= shown.keys():
+            note_shown(context.instance, stamp)
+
+
+def _metadata(lab: Lab) -> dict[AssetKey, metadata.Metadata]:
     with read_warehouse(lab.home.warehouse) as warehouse:
-        rows = {key: warehouse.table(table).shape[0] for key, table in _TABLES.items()}
-    for key in _TABLES:
-        if key in context.selected_asset_keys:
-            shown: Metadata = {"dagster/row_count": rows[key], "path": str(lab.home.warehouse)}
-            yield MaterializeResult(asset_key=key, metadata=shown)
-    for check in sorted(context.selected_asset_check_keys):
-        found = _CHECKS[check.name](lab)
-        yield AssetCheckResult(
-            asset_key=check.asset_key,
-            check_name=check.name,
-            passed=not found,
-            severity=AssetCheckSeverity.WARN,
-            metadata={"found": MetadataValue.json(dict(list(found.items())[:_MOST_PROBLEMS_LISTED]))},
-        )
+
+        def stored(table: str) -> metadata.Metadata:
+            return {"dagster/row_count": warehouse.table(table).shape[0], "path": str(lab.home.warehouse)}
+
+        shown = {WAREHOUSE.key: {"dashboard": metadata.dashboard_link(), **stored("trials")}}
+        glances = Glances(warehouse)
+        for table in FINDING_TABLES:
+            shown[AssetKey(table.name)] = metadata.of_finding(glances.at(table.name)) | stored(table.name)
+    schedule = lab.ledger.balance(SCHEDULE_ACCOUNT)
+    shown[_PROGRESS.key] = {
+        **metadata.of_progress(progress_of(lab, lab.grids.all())),
+        "schedule": f"Reruns have spent ${schedule.spent_usd:,.2f} of ${schedule.allowance_usd or 0:,.2f}.",
+        **{f"halted: {endpoint}": reason for endpoint, reason in lab.ledger.halts().items()},
+    }
+    return shown

@@ -15,10 +15,19 @@ class CellSummary:
     scores: dict[str, list[float | None]]
     # How many trials failed each functional criterion.
     failed_criteria: dict[str, int]
+    # How many repeats the cell has, or a grid asks for.
+    repeats: int
+    # Those that a grid asks for, that ended in an error, and that nobody is trying again.
+    errored: list[Trial]
 
 
 def summarize_cell(lab: Lab, cell_id: str) -> CellSummary:
-    trials = list(lab.trials.history(cell_id).newest_trials.values())
+    # Before the folders, so that a trial which ends meanwhile is not judged by the attempt before.
+    running = {trial.repeat for trial in lab.ledger.running_trials() if trial.cell_id == cell_id}
+    history = lab.trials.history(cell_id)
+    trials = list(history.newest_trials.values())
+    asked = history.awaited_repeats.union(*(grid.repeat_numbers for grid in lab.grids.holding(cell_id)))
+    errored = [trial for trial in trials if trial.status == "error" and trial.attempt.repeat in asked - running]
     scores: dict[str, list[float | None]] = defaultdict(list)
     failed: Counter[str] = Counter()
     for trial in trials:
@@ -28,4 +37,5 @@ def summarize_cell(lab: Lab, cell_id: str) -> CellSummary:
                 scores[dimension].append(score.result.score)
             criteria = stored["functional"].result.criteria
             failed.update(name for name, check in criteria.items() if check.outcome is Outcome.FAIL)
-    return CellSummary(trials, scores, dict(failed.most_common()))
+    repeats = len(asked | history.scored_repeats(history.newest_epoch))
+    return CellSummary(trials, scores, dict(failed.most_common()), repeats, errored)

@@ -52,6 +52,12 @@ class Ledger:
             connection.execute(delete(allowances).where(allowances.c.account == account))
             connection.execute(insert(allowances).values(account=account, nanos=to_nanos(usd)))
 
+    def allowances(self) -> dict[str, int]:
+        """In nanodollars, by account."""
+        query = select(allowances.c.account, allowances.c.nanos).order_by(allowances.c.account)
+        with self.database.reading() as connection:
+            return {row.account: row.nanos for row in connection.execute(query)}
+
     def balance(self, account: str, *, synthetic: bool = False) -> Balance:
         with self.database.reading() as connection:
             return read_balance(connection, account, synthetic)
