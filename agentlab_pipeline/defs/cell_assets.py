@@ -128,7 +128,7 @@ SCORE_ASSETS = [_score_asset(dimension) for dimension in DIMENSIONS]
 
 @asset(partitions_def=CELLS, group_name="scores", deps=SCORE_ASSETS)
 def composite_score(context: AssetExecutionContext, setbacks: ResourceParam[Setbacks]) -> MaterializeResult[None]:
-    """0.5 x functional + 0.5 x sonar for each trial. A trial counts once it has this, even while another repeat fails."""
+    """0.5 x functional + 0.5 x sonar for each trial. A trial counts once it has this, even if another repeat fails."""
     with _step(context) as lab:
         order = order_of(context.run)
         _report(context, setbacks, {}, anything_to_pass_on=bool(combine_scores(lab, order)))

@@ -53,8 +53,9 @@ def test_saved_grids_become_partitions_and_a_broken_one_leaves_the_others_workin
     assert len(first.run_requests) == 1
     result = execute("register_grids", instance)
     assert not result.success
-    errors = result.get_asset_check_evaluations()[0].metadata["errors"].value
-    assert set(errors) == {"broken.yml", "later copy.yaml"} and "broken.yml:3" in errors["broken.yml"]
+    errors = result.get_asset_check_evaluations()[0].metadata
+    assert set(errors) == {"error in broken.yml", "error in later copy.yaml"}
+    assert "broken.yml:3" in errors["error in broken.yml"].value
     assert len(instance.get_dynamic_partitions("cells")) == 2
     assert not tick(sensors.watch_grid_files, instance, first.cursor).run_requests
     cheap_grid(mock, good, hints=("a", "b", "c"))
@@ -66,7 +67,8 @@ def test_an_update_that_lands_during_a_refresh_gets_the_next_one(instance, mock)
         return bool(tick(sensors.refresh_when_trials_land, instance).run_requests)
 
     publish(open_lab())
-    assert not wants_refresh()
+    assert wants_refresh(), "the assets do not show what was published without Dagster"
+    assert execute("refresh_findings", instance).success and not wants_refresh()
     under_way = add_run(instance, "refresh_findings", DagsterRunStatus.STARTED, **{WORKER_TAG: this_process()})
     store_trials(cheap_grid(mock).read_text(), lambda cell, repeat: Result(), published=False)
     assert not wants_refresh()
@@ -78,16 +80,17 @@ def test_an_update_that_lands_during_a_refresh_gets_the_next_one(instance, mock)
 def test_asset_checks_flag_errors_missing_repeats_and_mixed_scorers(instance, mock):
     def checks():
         evaluations = execute("refresh_findings", instance).get_asset_check_evaluations()
-        return {check.check_name: check.metadata["found"].value for check in evaluations if not check.passed}
+        failed = {check.check_name: check.metadata["found"].records for check in evaluations if not check.passed}
+        return {name: dict(row.data.values() for row in found) for name, found in failed.items()}
 
     store_trials(cheap_grid(mock).read_text(), lambda cell, repeat: Result(), spend=True)
     assert checks() == {}
     more = {2: Result(error="down"), 3: Result(versions={"sonar": "old"})}
     store_trials(cheap_grid(mock, repeats=3).read_text(), lambda cell, repeat: more.get(repeat))
     assert checks() == {
-        "no_trial_has_an_error": {"down": 1},
-        "no_cell_is_short_of_repeats": {"grid": 1},
-        "scorer_versions_agree": {"tiny: sonar": 2},
+        "no_trial_has_an_error": {"down": "1"},
+        "no_cell_is_short_of_repeats": {"grid": "1"},
+        "scorer_versions_agree": {"tiny: sonar": "2"},
     }
 
 
