@@ -57,8 +57,8 @@ class Operator:
             self.monkeypatch.setenv(name, value)
 
     def add_the_grid(self):
-        grid = cheap_grid(self.mock, hints=HINTS, repeats=self.repeats, max_budget=BUDGET_USD)
-        here("add", grid, "--max-spend", self.allowance)
+        axes = {"model": "m", "max_budget": BUDGET_USD, "hint": {hint: {"prompt": hint} for hint in HINTS}}
+        here("add", cheap_grid(self.mock, repeats=self.repeats, axes=axes), "--max-spend", self.allowance)
 
     def stored(self, name):
         return len(list(Home.from_environment().trials.glob(f"*/*/*/*/{name}")))
