@@ -9,7 +9,7 @@ from pathlib import Path
 import psycopg2
 import pytest
 
-from agentlab_pipeline.core.errors import SetupError
+from agentlab_pipeline.core.errors import BadInputError, SetupError
 from agentlab_pipeline.pipeline.lab import Lab, open_lab
 from agentlab_pipeline.pipeline.publish import publish
 from agentlab_pipeline.store.home import Home
@@ -59,6 +59,12 @@ def seen(root=None):
     balance = lab.ledger.balance("grid:grid")
     assert float(shown) == pytest.approx(balance.spent_usd)
     return balance.spent_usd, balance.allowance_usd, trials
+
+
+def refusal(*arguments):
+    with pytest.raises(BadInputError) as raised:
+        here(*arguments)
+    return str(raised.value)
 
 
 def move_to(monkeypatch, name):
@@ -153,21 +159,21 @@ def test_the_backup_of_another_home_is_not_mixed_in(mock, monkeypatch):
     here("backup", "lab.tar.gz")
     move_to(monkeypatch, "other")
     store(mock, 1)
-    assert "cannot be joined" in here("restore", "lab.tar.gz", expect=2).stderr
+    assert "cannot be joined" in refusal("restore", "lab.tar.gz")
     assert seen() == (0.25, 100_000, 1)
 
 
 def test_bad_files_are_refused_and_nothing_is_lost(mock, private_home, monkeypatch):
-    assert "no grid or trial" in here("backup", "lab.tar.gz", expect=2).stderr
+    assert "no grid or trial" in refusal("backup", "lab.tar.gz")
     store(mock, 1)
-    assert "no backup" in here("backup", "grid.yaml", expect=2).stderr
-    assert "lies in the home" in here("backup", private_home / "lab.tar.gz", expect=2).stderr
+    assert "no backup" in refusal("backup", "grid.yaml")
+    assert "lies in the home" in refusal("backup", private_home / "lab.tar.gz")
     here("backup", "lab.tar.gz")
     Path("cut.tar.gz").write_bytes(Path("lab.tar.gz").read_bytes()[:-9])
     with tarfile.open("outside.tar.gz", "w:gz") as archive:
         archive.addfile(tarfile.TarInfo("trials/../../../../outside"), io.BytesIO())
     move_to(monkeypatch, "new")
     for name in ("cut.tar.gz", "outside.tar.gz", "grid.yaml", "missing.tar.gz"):
-        assert name in here("restore", name, expect=2).stderr
+        assert name in refusal("restore", name)
     assert [path for path in Path("new").rglob("*") if path.is_file()] == []
     assert not Path("outside").exists()
