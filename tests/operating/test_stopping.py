@@ -23,6 +23,9 @@ from tests.support.cheap import SOLVE, SOLVES, cheap_grid, eventually, here, hin
 from tests.support.mock_provider import Fault
 from tests.support.tiny_task import tiny_task
 
+# So that the work must end by itself, however slow the machine is.
+WITH_NO_DEADLINE = "from agentlab_pipeline.cli import app, stopping; stopping.DEADLINE_S = 9999; app.main()"
+
 
 @pytest.mark.parametrize(("command", "number"), [("run", signal.SIGTERM), ("rescore", signal.SIGHUP)])
 def test_a_signal_ends_the_scoring_and_leaves_no_verdict(mock, command, number):
@@ -33,13 +36,13 @@ def test_a_signal_ends_the_scoring_and_leaves_no_verdict(mock, command, number):
         here("run", grid, "--max-spend", 9)
     checks.write_text(f"bash -c 'exec -a {word} sleep 999'\n{quick}")
     before = rows("SELECT functional, functional_version FROM trials WHERE status = 'scored'")
-    with Started(command, *([grid, "--max-spend", 9] if command == "run" else [])) as started:
+    arguments = [command, grid, "--max-spend", 9] if command == "run" else [command]
+    with Started("-c", WITH_NO_DEADLINE, *arguments, program=sys.executable) as started:
         eventually(lambda: with_argument(f"{word} 999"))
         started.process.send_signal(number)
         assert started.process.wait(200) == 1
         assert_no_sandbox_is_left(word)
         eventually(lambda: not started.processes())
-        # So it ended by itself, and not at the deadline.
         assert "Stopped by the operator" in started.log.read_text()
     assert rows("SELECT functional, functional_version FROM trials WHERE status = 'scored'") == before
     checks.write_text(quick)
