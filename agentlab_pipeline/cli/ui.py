@@ -3,6 +3,7 @@
 import socket
 import sys
 import time
+from pathlib import Path
 
 from filelock import Timeout
 
@@ -16,6 +17,7 @@ from agentlab_pipeline.workspace.scratch import scratch_folder
 
 # -P keeps a file in the working folder from being imported in place of a library.
 _PYTHON = [sys.executable, "-P", "-m"]
+_IMPORTED_FROM = str(Path(__file__).parents[2])
 
 
 def run_ui(listener: socket.socket, access: Access) -> None:
@@ -27,7 +29,8 @@ def run_ui(listener: socket.socket, access: Access) -> None:
         # A socket in a private folder, so that nothing but the guard can be reached.
         code_socket = str(private / "code")
         code = [*_PYTHON, "dagster", "api", "grpc", "--socket", code_socket, "--log-level", "warning"]
-        code += ["--module-name", "agentlab_pipeline.defs.definitions", "--empty-working-directory"]
+        # Dagster drops the first entry of `sys.path`, and could then find another copy of the package than this one.
+        code += ["--module-name", "agentlab_pipeline.defs.definitions", "--working-directory", _IMPORTED_FROM]
         web = [*_PYTHON, "agentlab_pipeline.defs.servers.web", code_socket, str(listener.fileno())]
 
         def daemon() -> list[str] | None:
