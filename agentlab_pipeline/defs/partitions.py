@@ -1,7 +1,11 @@
-"""A dynamic partition per cell, with a key that a person can read."""
+"""A dynamic partition per cell, with a key that a person can read.
+
+Dagster's list shows only the two ends of a key, so those hold the cell's values in short: `sonnet~NAME-ID~python`.
+The keys that release 0.1 made have no such ends.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from dagster import DagsterInstance, DynamicPartitionsDefinition
 
@@ -10,12 +14,14 @@ from agentlab_pipeline.store.grids import RegisteredGrid
 
 CELLS_NAME = "cells"
 CELLS = DynamicPartitionsDefinition(name=CELLS_NAME)
-_MAX_KEY_LENGTH = 100
+_MAX_MIDDLE_LENGTH = 100
+# How much of each end the list has room for.
+_END_LENGTH = 12
 _KEYS_AT_ONCE = 5000
 
 
 def cell_id_of(key: str) -> str:
-    return key.rpartition("-")[2]
+    return key.rpartition("-")[2].partition("~")[0]
 
 
 def add_missing_partitions(instance: DagsterInstance, lab: Lab) -> dict[str, str]:
@@ -25,23 +31,75 @@ def add_missing_partitions(instance: DagsterInstance, lab: Lab) -> dict[str, str
         keys = {cell_id_of(key): key for key in instance.get_dynamic_partitions(CELLS_NAME)}
         new = []
         for grid in sorted(lab.grids.all(), key=lambda grid: grid.registered_at):
-            for cell_id in grid.members:
-                if cell_id not in keys:
-                    keys[cell_id] = _key(grid, cell_id)
-                    new.append(keys[cell_id])
+            if grid.members.keys() - keys.keys():
+                lacking = {cell_id: key for cell_id, key in _keys(grid).items() if cell_id not in keys}
+                keys |= lacking
+                new += lacking.values()
         # SQLite takes only so many parameters in a statement.
         for start in range(0, len(new), _KEYS_AT_ONCE):
             instance.add_dynamic_partitions(CELLS_NAME, new[start : start + _KEYS_AT_ONCE])
     return keys
 
 
-def _key(grid: RegisteredGrid, cell_id: str) -> str:
+def _keys(grid: RegisteredGrid) -> dict[str, str]:
+    labels = [grid.labels_of(cell_id) for cell_id in grid.members]
+    columns = [tuple(_task(grid, cell_id) for cell_id in grid.members)]
+    columns += [tuple(cell[axis] for cell in labels) for axis in grid.axes]
+    varied = [column for column in dict.fromkeys(columns) if len(set(column)) > 1]
+    half = (len(varied) + 1) // 2
+    heads, tails = _ends(varied[:half], len(labels)), _ends(varied[half:], len(labels))
+    return {
+        cell_id: "~".join(filter(None, (head, _middle(grid, cell_id), tail)))
+        for cell_id, head, tail in zip(grid.members, heads, tails, strict=True)
+    }
+
+
+def _task(grid: RegisteredGrid, cell_id: str) -> str:
+    return grid.task_sources[grid.members[cell_id].task_source].rpartition("/")[2]
+
+
+def _middle(grid: RegisteredGrid, cell_id: str) -> str:
     labels = grid.labels_of(cell_id)
-    task = grid.task_sources[grid.members[cell_id].task_source].rpartition("/")[2]
-    words = [grid.name[:30], *([task] if len(grid.task_sources) > 1 else [])]
+    words = [grid.name[:30], *([_task(grid, cell_id)] if len(grid.task_sources) > 1 else [])]
     words += [labels[axis] if axis == "model" else f"{axis} {labels[axis]}" for axis in grid.axes]
-    return f"{_slug(words)[: _MAX_KEY_LENGTH - len(cell_id) - 1]}-{cell_id}"
+    return f"{'-'.join(map(_slug, words))[: _MAX_MIDDLE_LENGTH - len(cell_id) - 1]}-{cell_id}"
 
 
-def _slug(words: Iterable[str]) -> str:
-    return "-".join(re.sub(r"[^a-z0-9]+", "_", word.lower()).strip("_") for word in words)
+def _ends(columns: Sequence[Sequence[str]], cells: int) -> list[str]:
+    """A column has each cell's value of one axis. What a short axis leaves of the room goes to the longer ones."""
+    names = [_without_shared_words(column) for column in columns]
+    room = _END_LENGTH - (len(columns) - 1)
+    for done, at in enumerate(sorted(range(len(names)), key=lambda at: _longest(names[at].values()))):
+        names[at] = _shortened(names[at], max(1, room // (len(names) - done)))
+        room -= _longest(names[at].values())
+    return [".".join(name[column[cell]] for name, column in zip(names, columns, strict=True)) for cell in range(cells)]
+
+
+def _without_shared_words(values: Iterable[str]) -> dict[str, str]:
+    """By value. Of claude-haiku-4-5 and claude-sonnet-4-5, it leaves haiku and sonnet."""
+    words = {value: _slug(value).split("_") for value in sorted(set(values))}
+    for end in (0, -1):
+        while all(len(own) > 1 for own in words.values()) and len({own[end] for own in words.values()}) == 1:
+            for own in words.values():
+                own.pop(end)
+    return {value: "_".join(own) for value, own in words.items()}
+
+
+def _shortened(names: dict[str, str], length: int) -> dict[str, str]:
+    """Their starts, initials or ends, whichever first tells them apart. Failing that, their numbers."""
+    starts = [name[:length] for name in names.values()]
+    initials = [re.sub(r"(?<=[a-z])[a-z]+|_", "", name)[:length] for name in names.values()]
+    ends = [name[-length:] for name in names.values()]
+    for way in (starts, initials, ends):
+        short = [name.strip("_") for name in way]
+        if all(short) and len(set(short)) == len(short):
+            return dict(zip(names, short, strict=True))
+    return {value: str(number) for number, value in enumerate(names, 1)}
+
+
+def _longest(names: Iterable[str]) -> int:
+    return max(map(len, names))
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", text.lower()).strip("_")

@@ -36,7 +36,7 @@ def test_a_backfill_from_the_browser_changes_the_effects_and_the_schedule_reruns
     with Ui(env={"AGENTLAB_MODEL_CHECK_CRON": "* * * * *"}) as ui:
         partitions = '{ assetNodeOrError(assetKey: {path: ["agent_run"]}) { ... on AssetNode { partitionKeys } } }'
         keys = eventually(lambda: ui.query(partitions)["assetNodeOrError"].get("partitionKeys"), every_s=2)
-        assert sorted(key.rpartition("-")[0] for key in keys) == ["sweep-changing", "sweep-steady"]
+        assert sorted(key.rpartition("-")[0] for key in keys) == ["changing~sweep-changing", "steady~sweep-steady"]
         here("allow", grid, "--max-spend", 20)
         here("allow", "--schedule", "--max-spend", 20)
         assert published(EFFECTS) == []

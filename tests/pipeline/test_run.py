@@ -33,7 +33,7 @@ def test_a_run_fills_the_tables_and_the_next_does_only_what_is_missing(mock):
 
     with open_instance(open_lab()) as instance:
         keys = instance.get_dynamic_partitions("cells")
-        assert sorted(key.rpartition("-")[0] for key in keys) == ["grid-hint_bad", "grid-hint_good"]
+        assert sorted(key.rpartition("-")[0] for key in keys) == ["bad~grid-hint_bad", "good~grid-hint_good"]
         shown = {
             r.asset_entry.asset_key.path[0]: r.asset_entry.last_materialization for r in instance.get_asset_records()
         }
