@@ -65,11 +65,11 @@ def of_finding(glances: Sequence[Glance]) -> Metadata:
     for number, glance in enumerate(glances, 1):
         suffix = f" ({number})" * (number > 1)
         shown[f"about{suffix}"] = glance.subject
+        shown[f"dashboard{suffix}"] = dashboard_link(glance.page)
         if glance.sentences:
             shown[f"sentences{suffix}"] = table([{"finding": sentence} for sentence in glance.sentences])
         if glance.rows:
             shown[f"top rows{suffix}"] = table(glance.rows)
-        shown[f"dashboard{suffix}"] = dashboard_link(glance.page)
     return shown
 
 
