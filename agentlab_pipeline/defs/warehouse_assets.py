@@ -1,5 +1,6 @@
 """The warehouse, and what is downstream of it: the findings, and each grid's progress."""
 
+import logging
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -25,8 +26,11 @@ from agentlab_pipeline.pipeline.findings.glance import Glances
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.progress import progress_of
 from agentlab_pipeline.pipeline.publish import FINDING_TABLES, publish
+from agentlab_pipeline.store.faults import describe
 from agentlab_pipeline.store.ledger.accounts import SCHEDULE_ACCOUNT
 from agentlab_pipeline.store.warehouse.connection import read_warehouse
+
+log = logging.getLogger(__name__)
 
 WAREHOUSE = AssetSpec(
     "warehouse",
@@ -111,7 +115,7 @@ def _metadata(lab: Lab) -> dict[AssetKey, metadata.Metadata]:
         shown = {WAREHOUSE.key: {"dashboard": metadata.dashboard_link(), **stored("trials")}}
         glances = Glances(warehouse)
         for table in FINDING_TABLES:
-            shown[AssetKey(table.name)] = metadata.of_finding(glances.at(table.name)) | stored(table.name)
+            shown[AssetKey(table.name)] = _of_finding(glances, table.name) | stored(table.name)
     schedule = lab.ledger.balance(SCHEDULE_ACCOUNT)
     shown[_PROGRESS.key] = {
         **metadata.of_progress(progress_of(lab, lab.grids.all())),
@@ -119,3 +123,12 @@ def _metadata(lab: Lab) -> dict[AssetKey, metadata.Metadata]:
         **{f"halted: {endpoint}": reason for endpoint, reason in lab.ledger.halts().items()},
     }
     return shown
+
+
+def _of_finding(glances: Glances, table: str) -> metadata.Metadata:
+    try:
+        return metadata.of_finding(glances.at(table))
+    except Exception as error:
+        # The table is published, and a failed refresh would be tried again for ever.
+        log.debug("%s could not be summarized", table, exc_info=True)
+        return {"about": f"The table is published, but could not be summarized. {describe(error)}"}

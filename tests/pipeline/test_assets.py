@@ -6,11 +6,13 @@ import pytest
 from dagster import AssetKey
 
 from agentlab_pipeline.core.shipped import SHIPPED
+from agentlab_pipeline.core.usage import Usage
 from agentlab_pipeline.defs.definitions import defs
 from agentlab_pipeline.defs.instance import open_instance
 from agentlab_pipeline.defs.partitions import CELLS, add_missing_partitions, cell_id_of
 from agentlab_pipeline.defs.shown import is_behind
 from agentlab_pipeline.grid.plan import plan_grid
+from agentlab_pipeline.pipeline.findings.glance import Glances
 from agentlab_pipeline.pipeline.lab import open_lab
 from agentlab_pipeline.pipeline.publish import FINDING_TABLES
 from agentlab_pipeline.pipeline.register import register
@@ -20,6 +22,8 @@ from tests.support.grids import planned
 from tests.support.mock_provider import Fault, MockProvider
 from tests.support.stored import Result, store_trials, without_fsync
 from tests.support.tiny_task import tiny_task
+
+THINKS = Result(usage=Usage(output_tokens=1000, reasoning_tokens=100))
 
 
 @pytest.fixture
@@ -58,23 +62,22 @@ def test_a_cell_stays_red_until_its_last_repeat_works(mock, instance):
     assert statuses(instance) == {"MATERIALIZED"}
 
 
-def test_every_finding_has_rows_or_sentences_and_a_link_that_opens(mock, instance, monkeypatch):
+def test_every_finding_has_rows_and_sentences_and_a_link_that_opens(mock, instance, monkeypatch):
     def result(cell, repeat):
         able, hinted = cell.axes["model"] == "able", cell.axes["hint"] == "b"
         return Result(functional=0.1 + 0.4 * able + 0.3 * able * hinted + 0.02 * repeat, cost_usd=0.1 + able)
 
-    grid = cheap_grid(mock, models=("able", "weak"), hints=("a", "b"), repeats=3).read_text()
-    tasks = f"  task: [{tiny_task('one')}, {tiny_task('two')}]\n"
-    store_trials(grid.partition("\n")[2].replace("axes:\n", f"axes:\n{tasks}"), result)
+    store_trials("name: down\naxes: {linter: [on, off]}", lambda cell, repeat: Result(error="Down."), published=False)
+    store_trials("name: thinking\naxes: {effort: [high, max]}", lambda cell, repeat: THINKS, published=False)
+    tasks = [str(tiny_task(name)) for name in ("one", "two")]
+    store_trials(cheap_grid(mock, models=("able", "weak"), hints=("a", "b"), repeats=3, task=tasks).read_text(), result)
     with served() as dashboard:
         monkeypatch.setenv("AGENTLAB_DASHBOARD_URL", dashboard)
         shown = refreshed(instance)
         for table in FINDING_TABLES:
             metadata = shown[table.name]
-            has_rows = metadata["dagster/row_count"].value > 0
-            assert has_rows or table.name.startswith("paired"), table.name
-            assert ("sentences" in metadata) == has_rows, table.name
-            assert ("top rows" in metadata) == (has_rows and table.name != "finding_notes"), table.name
+            assert "sentences" in metadata, table.name
+            assert "top rows" in metadata or table.name == "finding_notes", table.name
             with urlopen(metadata["dashboard"].url) as page:
                 assert page.status == 200
     assert shown["main_effects"]["top rows"].records[0].data["value"] == "able"
@@ -82,6 +85,11 @@ def test_every_finding_has_rows_or_sentences_and_a_link_that_opens(mock, instanc
         "task one",
         "task two",
     }
+
+
+def test_a_finding_that_cannot_be_shown_stops_no_refresh(instance, monkeypatch):
+    monkeypatch.setattr(Glances, "at", lambda self, table: 1 / 0)
+    assert "ZeroDivisionError" in refreshed(instance)["main_effects"]["about"].text
 
 
 def test_the_link_goes_where_the_dashboard_serves_unless_told(instance, monkeypatch):
@@ -116,7 +124,6 @@ def as_listed(key):
 @pytest.mark.parametrize("name", ["demo", "first", "screening"])
 def test_the_ends_of_the_keys_tell_a_shipped_grids_cells_apart(instance, name):
     keys = keys_of(instance, plan_grid(SHIPPED / f"grid_definitions/{name}.yaml", None)).values()
-    print(*list(keys)[:4], sep="\n")
     values = {tuple(end.partition("~")[side] for end, side in zip(as_listed(key), (0, 2), strict=True)) for key in keys}
     assert len(values) == len(keys)
 

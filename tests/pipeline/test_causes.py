@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.scoring.structural import StructuralScorer
 from agentlab_pipeline.store.faults import describe
 from tests.support.cheap import SOLVES, cheap_grid, here, here_json, rows, trials_started
@@ -42,7 +43,8 @@ def test_a_task_folder_that_moves_in_mid_run_is_named_and_costs_no_trial(mock, m
     problems = here_json("run", grid, "--max-spend", 9, "--jobs", 1, expect=1)["problems"]
     assert [(problem[: len(said)], count) for problem, count in problems.items()] == [(said, 2)]
     assert here_json("status")["grids"][0]["obstacles"][0].startswith(said)
-    assert "Was it moved" in " ".join(here("run", grid, expect=2).stderr.split())
+    with pytest.raises(BadInputError, match="Was it moved"):
+        here("run", grid)
 
     moved[0].rename(task)
     assert here_json("run", grid)["left"] == 0
@@ -74,7 +76,6 @@ def test_a_disk_that_fills_in_mid_run_is_named(mock, small_disk, variable):
 
     grid, env, mock.script = cheap_grid(mock), {variable: str(small_disk / "ours")}, fills
     said = agentlab("run", grid, "--max-spend", 9, env=env, expect=1).stderr
-    print(said)
     assert f"The disk of {small_disk}/ours" in " ".join(said.split()) and "Traceback" not in said
 
     (small_disk / "filler").unlink()
