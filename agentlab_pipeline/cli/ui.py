@@ -3,7 +3,6 @@
 import socket
 import sys
 import time
-from pathlib import Path
 
 from filelock import Timeout
 
@@ -17,20 +16,19 @@ from agentlab_pipeline.workspace.scratch import scratch_folder
 
 # -P keeps a file in the working folder from being imported in place of a library.
 _PYTHON = [sys.executable, "-P", "-m"]
-_IMPORTED_FROM = str(Path(__file__).parents[2])
+# On a loaded machine a run can take more than Dagster's 60 s to start, and its launch would be lost.
+_PATIENT = {"DAGSTER_GRPC_TIMEOUT_SECONDS": "300"}
 
 
 def run_ui(listener: socket.socket, access: Access) -> None:
     lab = open_lab()
-    environment = dagster_environment(lab) | {UI_VARIABLE: this_process()}
+    environment = _PATIENT | dagster_environment(lab) | {UI_VARIABLE: this_process()}
     environment.pop(TOKEN_VARIABLE, None)
     only_daemon, alone_since = lab.lock("daemon"), 0.0
     with scratch_folder() as private:
         # A socket in a private folder, so that nothing but the guard can be reached.
         code_socket = str(private / "code")
-        code = [*_PYTHON, "dagster", "api", "grpc", "--socket", code_socket, "--log-level", "warning"]
-        # Dagster drops the first entry of `sys.path`, and could then find another copy of the package than this one.
-        code += ["--module-name", "agentlab_pipeline.defs.definitions", "--working-directory", _IMPORTED_FROM]
+        code = [*_PYTHON, "agentlab_pipeline.defs.servers.code", code_socket]
         web = [*_PYTHON, "agentlab_pipeline.defs.servers.web", code_socket, str(listener.fileno())]
 
         def daemon() -> list[str] | None:

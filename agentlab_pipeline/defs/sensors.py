@@ -35,17 +35,28 @@ _AFTER_FAILURE_S = 15
 _FAILURES_PER_TICK = 200
 
 _running_sensor = partial(sensor, default_status=DefaultSensorStatus.RUNNING, minimum_interval_seconds=10)
+_instances: dict[str, DagsterInstance] = {}
+
+
+def _instance(context: SensorEvaluationContext) -> DagsterInstance:
+    """`context.instance` opens one at every tick, which costs several times as much as the rest of the tick."""
+    assert context.instance_ref
+    key = repr(context.instance_ref)
+    if key not in _instances:
+        _instances[key] = DagsterInstance.from_ref(context.instance_ref)
+    return _instances[key]
 
 
 @_running_sensor(job=jobs.register_grids)
 def watch_grid_files(context: SensorEvaluationContext) -> RunRequest | SkipReason:
     """Registers the files in grid_definitions/ whenever one changes."""
+    instance = _instance(context)
     # A temporary instance, as plain `dagster dev` makes, lacks the cells that `agentlab add` registered.
-    add_missing_partitions(context.instance, open_lab())
+    add_missing_partitions(instance, open_lab())
     stamp = folder_stamp()
-    last = _last_run(context.instance, jobs.register_grids.name)
+    last = _last_run(instance, jobs.register_grids.name)
     # A broken grid fails its run too, but only after the asset is materialized.
-    crashed = last and last.dagster_run.is_failure and not _materialized(context.instance, last)
+    crashed = last and last.dagster_run.is_failure and not _materialized(instance, last)
     if stamp == context.cursor and not crashed:
         return SkipReason(f"Nothing new in {grid_folder()}.")
     if last and not (last.dagster_run.is_finished and (not crashed or _has_cooled(last))):
@@ -57,10 +68,10 @@ def watch_grid_files(context: SensorEvaluationContext) -> RunRequest | SkipReaso
 @_running_sensor(job=jobs.refresh_findings)
 def refresh_when_trials_land(context: SensorEvaluationContext) -> RunRequest | SkipReason:
     """Publishes whenever the ledger is ahead of the warehouse, or of what the assets show of it."""
-    lab = open_lab()
-    if not (is_outdated(lab) or is_behind(context.instance, lab)):
+    lab, instance = open_lab(), _instance(context)
+    if not (is_outdated(lab) or is_behind(instance, lab)):
         return SkipReason("The warehouse is up to date.")
-    last = _last_run(context.instance, jobs.refresh_findings.name)
+    last = _last_run(instance, jobs.refresh_findings.name)
     if last and not last.dagster_run.is_finished:
         return SkipReason("A refresh is under way. What it misses goes into the next.")
     if last and last.dagster_run.is_failure and not _has_cooled(last):
@@ -80,10 +91,10 @@ def _has_cooled(failed: RunRecord) -> bool:
     return time.time() - (failed.end_time or 0) > _AFTER_FAILURE_S
 
 
-@_running_sensor()
+@_running_sensor(minimum_interval_seconds=20)
 def recover_dead_runs(context: SensorEvaluationContext) -> SkipReason:
     """Ends the runs whose process is dead, which frees their slots, their reservations and their cells."""
-    lab, instance = open_lab(), context.instance
+    lab, instance = open_lab(), _instance(context)
     ended = end_dead_runs(instance, lab)
     since = RunStatusChangeRecordsFilter(DagsterEventType.RUN_FAILURE, after_storage_id=int(context.cursor or 0))
     for failure in instance.fetch_run_status_changes(since, limit=_FAILURES_PER_TICK, ascending=True).records:
@@ -93,10 +104,10 @@ def recover_dead_runs(context: SensorEvaluationContext) -> SkipReason:
     return SkipReason(f"Dead runs ended: {ended}.")
 
 
-def _seeing_through(name: str, reason: SensorReason, description: str) -> SensorDefinition:
-    @_running_sensor(name=name, description=description, job=jobs.run_cell)
+def _seeing_through(name: str, reason: SensorReason, every_s: int, description: str) -> SensorDefinition:
+    @_running_sensor(name=name, description=description, job=jobs.run_cell, minimum_interval_seconds=every_s)
     def see_through(context: SensorEvaluationContext) -> list[RunRequest] | SkipReason:
-        lab, instance = open_lab(), context.instance
+        lab, instance = open_lab(), _instance(context)
         if not lab.ledger.launches.due(reason):
             return SkipReason("No cell is due.")
         keys = add_missing_partitions(instance, lab)
@@ -115,10 +126,10 @@ def _seeing_through(name: str, reason: SensorReason, description: str) -> Sensor
 
 
 top_up_cells = _seeing_through(
-    "top_up_cells", "top_up", "Runs launched cells that are short of repeats, within their grid's allowance."
+    "top_up_cells", "top_up", 20, "Runs launched cells that are short of repeats, within their grid's allowance."
 )
 rerun_stale_cells = _seeing_through(
-    "rerun_stale_cells", "rerun", "Runs the epochs that the schedule opened, within the schedule's allowance."
+    "rerun_stale_cells", "rerun", 30, "Runs the epochs that the schedule opened, within the schedule's allowance."
 )
 
 SENSORS = [watch_grid_files, refresh_when_trials_land, recover_dead_runs, top_up_cells, rerun_stale_cells]

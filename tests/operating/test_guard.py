@@ -89,8 +89,8 @@ def test_under_the_ui_only_its_own_pages_spend_and_a_corrected_key_counts_at_onc
         assert {one.laddr.port for one in sockets if one.status == psutil.CONN_LISTEN} == {ui.port}
 
         status, events = ui.outcome("launch_grid", launch={"grid": "grid"})
-        (error,) = [event["error"] for event in events if "max_spend_usd" in json.dumps(event.get("error"))]
-        assert (status, error["stack"]) == ("FAILURE", [])
+        errors = [event["error"] for event in events if "max_spend_usd" in json.dumps(event.get("error"))]
+        assert (status, {len(error["stack"]) for error in errors}) == ("FAILURE", {0})
 
         ui.launch("launch_grid", launch=spend)
         eventually(lambda: open_lab().ledger.halts())

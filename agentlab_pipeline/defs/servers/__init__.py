@@ -1,1 +1,1 @@
-"""The processes of `agentlab ui`. They start without Dagster's commands, which copy `.env` into the environment."""
+"""The processes of `agentlab ui`. None copies `.env` into its environment, as Dagster's own commands do."""
