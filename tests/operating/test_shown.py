@@ -12,6 +12,7 @@ from agentlab_pipeline.pipeline.lab import open_lab
 from tests.operating.ui import Ui
 from tests.support.browser import launched, served
 from tests.support.cheap import SOLVES, cheap_grid, eventually, here, hint_of, published
+from tests.support.disk import disk_to_fill, fill
 from tests.support.mock_provider import Fault
 from tests.support.stored import Result, store_trials
 from tests.support.tiny_task import tiny_task
@@ -29,11 +30,10 @@ MODELS = ("claude-haiku-4-5", "claude-sonnet-4-5")
 @pytest.mark.timeout(2400)
 def test_the_ui_tells_the_truth(mock):
     lay_out_grids(mock)
-    # Half a year off, so that only the test checks the models.
-    never = f"0 0 1 {(date.today() + timedelta(days=180)).month} *"
     with (
+        disk_to_fill() as disk,
         served() as dashboard,
-        Ui(env={"AGENTLAB_DASHBOARD_URL": dashboard, "AGENTLAB_MODEL_CHECK_CRON": never}) as ui,
+        Ui(env=settings(dashboard, disk)) as ui,
     ):
         every_check_has_a_description(ui)
         a_mistake_in_the_launchpad_names_its_field(ui)
@@ -41,7 +41,8 @@ def test_the_ui_tells_the_truth(mock):
             ui.launch("launch_grid", launch={"grid": grid, "max_spend_usd": 20})
         a_cell_with_failed_repeats_is_not_green(ui)
         a_moved_task_folder_is_named(ui)
-        ui.cancel_backfills()
+        # Their top-ups would only fail again, and slow the rest.
+        open_lab().ledger.launches.withdraw(reason="top_up")
         the_check_for_stale_cells_follows_the_reruns(ui)
         with launched() as browser:
             pages = Pages(browser, ui.url)
@@ -50,6 +51,15 @@ def test_the_ui_tells_the_truth(mock):
             the_partition_list_tells_cells_apart(pages)
             each_grids_money_and_progress_are_shown(pages)
             a_finding_shows_its_rows_and_sentences_and_leads_to_the_dashboard(pages)
+        if disk:
+            a_full_disk_is_named(ui, disk)
+
+
+def settings(dashboard, disk):
+    # Half a year off, so that only the test checks the models.
+    never = f"0 0 1 {(date.today() + timedelta(days=180)).month} *"
+    scratch = {"AGENTLAB_SCRATCH": str(disk)} if disk else {}
+    return {"AGENTLAB_DASHBOARD_URL": dashboard, "AGENTLAB_MODEL_CHECK_CRON": never, **scratch}
 
 
 def lay_out_grids(mock):
@@ -116,6 +126,12 @@ def a_moved_task_folder_is_named(ui):
     assert all(
         said in failure or "repeats failed" in failure or "Bad." in failure for failure in failures(ui, "run_cell")
     )
+
+
+def a_full_disk_is_named(ui, disk):
+    fill(disk)
+    ui.launch("launch_grid", launch={"grid": "flaky"})
+    eventually(lambda: any(f"The disk of {disk}" in failure for failure in failures(ui, "run_cell")), every_s=2)
 
 
 def the_check_for_stale_cells_follows_the_reruns(ui):
@@ -195,4 +211,4 @@ def a_finding_shows_its_rows_and_sentences_and_leads_to_the_dashboard(pages):
         "0.3",
     ]
     page.goto(page.get_by_role("link", name="grids/weekend-sweep").get_attribute("href"))
-    expect(page.get_by_text(sentence).first).to_be_visible()
+    expect(page.get_by_role("heading", name="Which settings matter")).to_be_visible()

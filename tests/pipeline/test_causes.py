@@ -4,8 +4,6 @@ import errno
 import os
 import shutil
 import sqlite3
-import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -15,6 +13,7 @@ from agentlab_pipeline.scoring.structural import StructuralScorer
 from agentlab_pipeline.store.faults import describe
 from tests.support.cheap import SOLVES, cheap_grid, here, here_json, rows, trials_started
 from tests.support.command import agentlab
+from tests.support.disk import disk_to_fill, fill
 from tests.support.mock_provider import MockProvider
 
 
@@ -54,18 +53,8 @@ def test_a_task_folder_that_moves_in_mid_run_is_named_and_costs_no_trial(mock, m
 
 @pytest.fixture
 def small_disk():
-    disk = Path("disk").resolve()
-    disk.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=100m", "tmpfs", disk], capture_output=True).returncode:
-        pytest.skip("this user cannot mount a disk to fill")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
-
-
-def fill(disk):
-    with suppress(OSError), (disk / "filler").open("ab", buffering=0) as filler:
-        while True:
-            filler.write(bytes(2**20))
+    with disk_to_fill() as disk:
+        yield disk or pytest.skip("this user cannot mount a disk to fill")
 
 
 @pytest.mark.parametrize("variable", ["AGENTLAB_HOME", "AGENTLAB_SCRATCH"])

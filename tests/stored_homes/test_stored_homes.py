@@ -10,8 +10,11 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from dagster import DagsterInstance, DagsterRunStatus
+from dagster import AssetKey, DagsterInstance, DagsterRunStatus
 
+from agentlab_pipeline.defs.instance import open_instance
+from agentlab_pipeline.defs.launch import Launcher
+from agentlab_pipeline.defs.partitions import cell_id_of
 from agentlab_pipeline.pipeline.lab import open_lab
 from tests.support.cheap import here, here_json, rows
 
@@ -74,3 +77,15 @@ def test_dagsters_run_history_opens(home):
         statuses = [run.status for run in instance.get_runs()]
 
     assert statuses and set(statuses) == {DagsterRunStatus.SUCCESS}
+
+
+def test_the_cells_keep_their_partitions_and_the_findings_are_shown(home):
+    lab = open_lab()
+    with open_instance(lab) as instance:
+        keys = instance.get_dynamic_partitions("cells")
+        assert Launcher(instance, lab).refresh_findings() is None
+        assert instance.get_dynamic_partitions("cells") == keys
+        shown = instance.get_latest_materialization_event(AssetKey("main_effects")).asset_materialization.metadata
+
+    assert set(map(cell_id_of, keys)) == {cell_id for grid in lab.grids.all() for cell_id in grid.members}
+    assert {"sentences", "top rows"} <= set(shown)
