@@ -24,6 +24,7 @@ SEEDS = {"run": range(4), "ui": range(4, 7), "celery": range(7, 10)}
 HINTS = "abc"
 # A trial costs about $0.05, and holds its budget and one call more.
 BUDGET_USD, ROOM_USD = 0.08, 0.25
+PRICE = {"input": 0.01, "output": 15, "cache_read": 0.01, "cache_write": 0.01}
 # What each stage leaves in an attempt's folder as it ends.
 STAGES = {"scoring": "attempt.json", "mid-scoring": "scores/functional", "publishing": "scores/composite"}
 PATIENCE_S = 600
@@ -47,6 +48,7 @@ class Operator:
         self.mock, self.luck, self.sweep = mock, random.Random(seed), Sweep(mock)
         self.disk, self.monkeypatch, self.servers = disk, monkeypatch, servers
         self.repeats, self.allowance, self.counts = 1, ROOM_USD, Counter()
+        mock.price = PRICE
         self.move_house()
         self.add_the_grid()
 
