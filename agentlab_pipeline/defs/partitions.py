@@ -14,7 +14,7 @@ from agentlab_pipeline.store.grids import RegisteredGrid
 
 CELLS_NAME = "cells"
 CELLS = DynamicPartitionsDefinition(name=CELLS_NAME)
-_MAX_MIDDLE_LENGTH = 100
+_MAX_KEY_LENGTH = 100
 # How much of each end the list has room for.
 _END_LENGTH = 12
 _KEYS_AT_ONCE = 5000
@@ -49,8 +49,7 @@ def _keys(grid: RegisteredGrid) -> dict[str, str]:
     half = (len(varied) + 1) // 2
     heads, tails = _ends(varied[:half], len(labels)), _ends(varied[half:], len(labels))
     return {
-        cell_id: "~".join(filter(None, (head, _middle(grid, cell_id), tail)))
-        for cell_id, head, tail in zip(grid.members, heads, tails, strict=True)
+        cell_id: _key(grid, cell_id, head, tail) for cell_id, head, tail in zip(grid.members, heads, tails, strict=True)
     }
 
 
@@ -58,11 +57,13 @@ def _task(grid: RegisteredGrid, cell_id: str) -> str:
     return grid.task_sources[grid.members[cell_id].task_source].rpartition("/")[2]
 
 
-def _middle(grid: RegisteredGrid, cell_id: str) -> str:
+def _key(grid: RegisteredGrid, cell_id: str, head: str, tail: str) -> str:
     labels = grid.labels_of(cell_id)
     words = [grid.name[:30], *([_task(grid, cell_id)] if len(grid.task_sources) > 1 else [])]
     words += [labels[axis] if axis == "model" else f"{axis} {labels[axis]}" for axis in grid.axes]
-    return f"{'-'.join(map(_slug, words))[: _MAX_MIDDLE_LENGTH - len(cell_id) - 1]}-{cell_id}"
+    start = "~".join(filter(None, (head, "-".join(map(_slug, words)))))
+    end = "~".join(filter(None, (cell_id, tail[-2 * _END_LENGTH :].lstrip("."))))
+    return f"{start[: _MAX_KEY_LENGTH - len(end) - 1]}-{end}"
 
 
 def _ends(columns: Sequence[Sequence[str]], cells: int) -> list[str]:

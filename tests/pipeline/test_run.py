@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -118,9 +119,7 @@ def test_long_values_on_every_axis_make_no_long_name(mock):
     own = {f"axis_{n}_{'x' * 50}": {long: {"prompt": f"{n}"}, "off": {}} for n in range(6)}
     grid = cheap_grid(mock, design="one_at_a_time", axes={"model": ["m"], **own})
     keys = here_json("add", grid)["partitions"]
-    assert len(set(keys)) == 7 and all(
-        len(key) <= 100 and key.replace("-", "_").isidentifier() and key.isascii() for key in keys
-    )
+    assert len(set(keys)) == 7 and all(len(key) <= 100 and quote(key, safe="") == key for key in keys)
     assert max(len(path.name.encode()) for path in open_lab().home.root.rglob("*")) <= 255
 
 
