@@ -29,7 +29,7 @@ def add_missing_partitions(instance: DagsterInstance, lab: Lab) -> dict[str, str
     # Two processes must not give one cell two keys.
     with lab.lock("partitions"):
         keys = {cell_id_of(key): key for key in instance.get_dynamic_partitions(CELLS_NAME)}
-        new = []
+        new: list[str] = []
         for grid in sorted(lab.grids.all(), key=lambda grid: grid.registered_at):
             if grid.members.keys() - keys.keys():
                 lacking = {cell_id: key for cell_id, key in _keys(grid).items() if cell_id not in keys}
