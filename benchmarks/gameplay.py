@@ -8,7 +8,8 @@ python benchmarks/gameplay.py public FOLDER LABELS     other people's games agai
 
 LABELS is a tab-separated file with the columns `repo`, `entry` and `set`, and one for each labelled criterion that
 holds yes, no, unknown or disputed; the last two are not counted. The game of a row is FOLDER/<repo>/<entry>.
-public-games.tsv is such a file.
+public-games.tsv is such a file, and public-games-results.tsv is what --record made of it. A game that has a row there
+from this version of the scorer is counted without being played: delete the row to play it again.
 """
 
 import argparse
@@ -30,6 +31,7 @@ import psutil
 from agentlab_pipeline.core.score import Check, Outcome
 from agentlab_pipeline.pipeline.score_folder import score_folder
 from agentlab_pipeline.scoring.gameplay.judging import CRITERIA
+from agentlab_pipeline.scoring.gameplay.scorer import VERSION
 from agentlab_pipeline.tasks.task import load_task
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
@@ -37,6 +39,11 @@ from tests.support.tetris_games import CHEATS, CORRECT, FAULTY, Case
 
 REPEATS = 5
 MEMORY_GAMES = 100
+AGREEING = {"yes": (Outcome.PASS,), "no": (Outcome.FAIL, Outcome.BLOCKED)}
+COUNTS = ("labels", "agreed", "noes", "caught")
+COLUMNS = ("game", "scorer", *COUNTS, "missed")
+
+Row = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -153,34 +160,68 @@ def real_time(options: argparse.Namespace) -> None:
     report("verdicts that are the same on the real clock", same, len(cases) * len(CRITERIA), "98%")
 
 
-def public(options: argparse.Namespace) -> None:
-    with options.labels.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
-    rows = [row for row in rows if not options.set or row["set"] in options.set.split(",")]
+def read_table(file: Path) -> list[Row]:
+    with file.open(encoding="utf-8", newline="") as lines:
+        return list(csv.DictReader(lines, delimiter="\t"))
 
-    def play_row(row: dict[str, str]) -> Result:
-        evidence = options.evidence and options.evidence / row["repo"] / row["entry"]
+
+def game_of(row: Row) -> str:
+    return f"{row['repo']}/{row['entry']}"
+
+
+def compare(row: Row, result: Result) -> Row:
+    """A game's counts, from its labels and the bot's verdicts."""
+    labelled = [name for name in CRITERIA if row.get(name) in AGREEING]
+    missed = [name for name in labelled if result.outcome(name) not in AGREEING[row[name]]]
+    noes = {name for name in labelled if row[name] == "no"}
+    for name in missed:
+        complain(f"{game_of(row)} is labelled {row[name]} for", name, result)
+    return {
+        "game": game_of(row),
+        "scorer": VERSION,
+        "labels": str(len(labelled)),
+        "agreed": str(len(labelled) - len(missed)),
+        "noes": str(len(noes)),
+        "caught": str(len(noes.difference(missed))),
+        "missed": " ".join(f"{name}:{result.outcome(name)}" for name in missed) or "none",
+    }
+
+
+def record(file: Path, counts: dict[str, Row]) -> None:
+    lines = [COLUMNS, *([counts[game][column] for column in COLUMNS] for game in sorted(counts, key=str.lower))]
+    file.write_text("".join("\t".join(line) + "\n" for line in lines), encoding="utf-8")
+
+
+def public(options: argparse.Namespace) -> None:
+    rows = [row for row in read_table(options.labels) if not options.set or row["set"] in options.set.split(",")]
+    kept = read_table(options.record) if options.record and options.record.exists() else []
+    counts = {row["game"]: row for row in kept if row["scorer"] == VERSION}
+    waiting = [row for row in rows if game_of(row) not in counts]
+    present = [row for row in waiting if (options.folder / game_of(row)).is_file()]
+
+    def play_row(row: Row) -> Result:
+        evidence = options.evidence and options.evidence / game_of(row)
         return play(options.folder / row["repo"], row["entry"], evidence=evidence)
 
-    agreeing = {"yes": (Outcome.PASS,), "no": (Outcome.FAIL, Outcome.BLOCKED)}
     results = []
-    marks = []
-    misjudged = set()
     with ThreadPoolExecutor(options.jobs) as pool:
-        for row, result in zip(rows, pool.map(play_row, rows), strict=True):
+        for row, result in zip(present, pool.map(play_row, present), strict=True):
             results.append(result)
-            game = f"{row['repo']}/{row['entry']}"
-            print(f"{game}: {result.wall_s:.1f} s", flush=True)
-            for criterion in (name for name in CRITERIA if row.get(name) in agreeing):
-                marks.append((row[criterion], result.outcome(criterion) in agreeing[row[criterion]]))
-                if not marks[-1][1]:
-                    misjudged.add(game)
-                    complain(f"{game} is labelled {row[criterion]} for", criterion, result)
-    report(f"agreement on {len(rows)} games", sum(agrees for _, agrees in marks), len(marks), "97%, and 95% if unseen")
-    noes = [agrees for label, agrees in marks if label == "no"]
-    report("`no` labels caught", sum(noes), len(noes), "95%")
-    report("games that agree on every label", len(rows) - len(misjudged), len(rows), "none set")
-    print_times(results)
+            print(f"{game_of(row)}: {result.wall_s:.1f} s", flush=True)
+            counts[game_of(row)] = compare(row, result)
+            if options.record:
+                record(options.record, counts)
+
+    games = [counts[game_of(row)] for row in rows if game_of(row) in counts]
+    total = {column: sum(int(game[column]) for game in games) for column in COUNTS}
+    report(f"agreement on {len(games)} games", total["agreed"], total["labels"], "97%, and 95% if unseen")
+    report("`no` labels caught", total["caught"], total["noes"], "95%")
+    whole = sum(game["agreed"] == game["labels"] for game in games)
+    report("games that agree on every label", whole, len(games), "none set")
+    if results:
+        print_times(results)
+    if absent := [game_of(row) for row in rows if game_of(row) not in counts]:
+        sys.exit(f"Not counted, since {options.folder} lacks them: {', '.join(absent)}")
 
 
 def main() -> None:
@@ -198,6 +239,7 @@ def main() -> None:
             command.add_argument("labels", type=Path)
             command.add_argument("--set", help="one or more, parted by commas; by default all")
             command.add_argument("--evidence", type=Path, help="a folder for each game's screenshots and recording")
+            command.add_argument("--record", type=Path, help="a table that gets each game's counts as it ends")
     options = parser.parse_args()
     options.run(options)
 
