@@ -4,6 +4,8 @@ ENVIRONMENT := .venv/.installed
 MAKEFLAGS += --no-print-directory
 export DO_NOT_TRACK := 1
 export DAGSTER_DISABLE_TELEMETRY := 1
+# The tests start Python hundreds of times, and each start would compile Dagster again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo setup test test-all lint constraints
 .PHONY: installers programs node-tools test-setup lint-python lint-types lint-js
