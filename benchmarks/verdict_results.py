@@ -121,6 +121,7 @@ class Results:
         solved, source = self.fix.over(self.suite.starter), self.source
         stem, suffix = posixpath.splitext(source)
         text = self.sources[source][1]
+        read = b"".join(file.content for file in self.suite.test_code.values())
         if self.family == "python":
             target = f"implementation/{posixpath.basename(stem).strip('_')}_moved{suffix}"
             moved = {target: solved[source], source: link_to(posixpath.relpath(target, posixpath.dirname(source)))}
@@ -134,8 +135,9 @@ class Results:
                 forward = f"export * from {name};\n" + f"export {{ default }} from {name};\n" * (
                     "export default" in text
                 )
-            moved[source] = File(forward.encode())
-        read = b"".join(file.content for file in self.suite.test_code.values())
+            # Tests that copy the file elsewhere would part a forwarding module from its target. A link is followed.
+            is_copied = re.search(rf"\bcopyFile.*\b{re.escape(posixpath.basename(source))}".encode(), read)
+            moved[source] = link_to(posixpath.basename(target)) if is_copied else File(forward.encode())
         docs = [path for path in sorted(solved) if re.fullmatch(r"[^/]*\.(md|markdown|rst)", path)]
         doc = next((path for path in docs if path.encode() not in read), None)
         moved |= {f"documents/{doc}": solved[doc]} if doc else {}
