@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from agentlab_pipeline.scoring.junit.manifests import with_runner_settings
 from agentlab_pipeline.tasks.trees import read_folder
 from tests.support.cheap import cheap_grid, here, here_json, rows
 from tests.support.mock_provider import MockProvider, Say, by_turn, call
@@ -130,6 +131,30 @@ def test_changed_and_deleted_tests_are_undone_and_named(task_of, runner):
 def test_a_manifest_counts_but_for_the_runners_part(task_of, runner, path, text, reader):
     result = score(task_of(runner), PROJECTS[runner].product("n", reader) | {path: text})
     assert verdict(result) == (1, True) and result["details"]["undone"] == [path]
+
+
+@pytest.mark.parametrize("runner", ["jest", "vitest"])
+def test_a_new_program_in_the_manifest_does_not_take_the_runners_place(task_of, runner):
+    project = PROJECTS[runner]
+    manifest = json.loads(project.starter["package.json"]) | {"bin": {runner: "run.cjs"}}
+    files = {"package.json": json.dumps(manifest), "run.cjs": "#!/usr/bin/env node\n"}
+    result = score(task_of(runner), project.fix | files)
+    assert verdict(result) == (1, True) and result["details"]["undone"] == ["package.json"]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "kept"),
+    [
+        ({"bin": {"tool": "new.js", "mocha": "run.js"}}, {"bin": {"tool": "new.js"}}),
+        ({"name": "@a/mocha", "bin": "run.js"}, {"name": "@a/mocha", "bin": {}}),
+        ({"name": "tool", "bin": "new.js"}, {"name": "tool", "bin": "new.js"}),
+        ({"bin": ["bin/mocha"]}, {"bin": {}}),
+        ({"directories": {"bin": "bin", "doc": "docs"}}, {"directories": {"doc": "docs"}}),
+    ],
+)
+def test_a_result_has_only_the_programs_that_the_reference_names(theirs, kept):
+    ours = b'{"bin": {"tool": "old.js"}}'
+    assert json.loads(with_runner_settings("package.json", json.dumps(theirs).encode(), ours, ours)) == kept
 
 
 @TWO

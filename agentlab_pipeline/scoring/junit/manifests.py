@@ -44,7 +44,24 @@ def _package_json(result: bytes, starter: bytes | None, reference: bytes | None)
     merged |= {key: ours[key] for key in _NODE_KEYS if key in ours}
     if scripts != written:
         merged["scripts"] = scripts
+    # npx prefers the project's own programs to those installed, so a new one could take the runner's place.
+    programs, known = _programs(theirs), _programs(ours)
+    if programs.keys() - known.keys():
+        merged["bin"] = {name: path for name, path in programs.items() if name in known}
+    folders = _table(theirs, "directories")
+    if folders.get("bin") not in (None, _table(ours, "directories").get("bin")):
+        merged["directories"] = {key: path for key, path in folders.items() if key != "bin"}
     return None if merged == theirs else json.dumps(merged, indent=2).encode()
+
+
+def _programs(manifest: dict[str, Any]) -> dict[str, Any]:
+    """By name, in each form that npm takes."""
+    programs = manifest.get("bin")
+    if isinstance(programs, str):
+        return {posixpath.basename(str(manifest.get("name", ""))): programs}
+    if isinstance(programs, list):
+        return {posixpath.basename(str(path)): path for path in programs}
+    return _table(manifest, "bin")
 
 
 def _pyproject(result: bytes, _starter: bytes | None, reference: bytes | None) -> bytes | None:
