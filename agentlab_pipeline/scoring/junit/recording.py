@@ -17,6 +17,7 @@ from agentlab_pipeline.scoring.junit.verdict import CLEAN_RUN, fault_of
 from agentlab_pipeline.scoring.junit.work import Work
 from agentlab_pipeline.tasks.expected import EXPECTED_FILE, Expected, Guarding, check_again, read_expected
 from agentlab_pipeline.tasks.fingerprint import fingerprint, refuse_if_changed
+from agentlab_pipeline.tasks.project.roles import is_code
 from agentlab_pipeline.tasks.project.syntax import family_of
 from agentlab_pipeline.tasks.task import TASK_FILE, Task
 from agentlab_pipeline.toolchain.cache import recall, remember
@@ -128,12 +129,14 @@ def differing(runs: Sequence[Mapping[str, str]]) -> set[str]:
 
 
 def _statuses(run: TestRun, suite: Suite) -> dict[str, str]:
-    ignored = suite.ignored(run.results)
+    """An example that the reference writes into its own files is no test of another solution."""
+    examples = suite.examples.among(run.passed(run.results))
+    ignored = suite.ignored(run.results) | {name for name, one in examples.items() if not one.is_in(suite.starter)}
     return {name: case.status for name, case in run.results.items() if name not in ignored}
 
 
 def _collected(suite: Suite, cases: Collection[Case]) -> tuple[str, ...]:
-    """The tests that only the report shows to be tests: the oddly named, and plain scripts."""
+    """The tests that only the report shows to be tests: the oddly named, plain scripts, and documents."""
     if suite.checks.black_box:
         return ()
     titles = {case.title.rpartition("/")[2] for case in cases}
@@ -145,7 +148,9 @@ def _collected(suite: Suite, cases: Collection[Case]) -> tuple[str, ...]:
             if path in suite.test_code or _DECLARES.search(file.content) or path.rpartition("/")[2] in titles
         }
     )
-    return tuple(sorted(p for p in index.collected(cases) if p not in suite.roles.tests or not index.declared[p]))
+    code = {path for path in index.collected(cases) if path not in suite.roles.tests or not index.declared[path]}
+    examples = suite.examples.among(case.name for case in cases).values()
+    return tuple(sorted(code | {one.path for one in examples if not is_code(one.path)} - suite.needed))
 
 
 def _old_tests_that_only_fail_to_load(failing: set[str], first: TestRun, starter: TestRun, suite: Suite) -> set[str]:

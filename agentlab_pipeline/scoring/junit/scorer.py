@@ -21,7 +21,7 @@ from agentlab_pipeline.tasks.fingerprint import refuse_if_changed
 from agentlab_pipeline.tasks.task import Task
 
 # Raise it whenever the same files and tests could get another verdict.
-ENGINE = "junit-2"
+ENGINE = "junit-3"
 NOTHING_BROKEN = "nothing_broken"
 OUTPUT_FILE = "output.txt"
 MOST_LISTED = 200

@@ -10,6 +10,7 @@ from pathspec import GitIgnoreSpec
 
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.errors import BadInputError
+from agentlab_pipeline.scoring.junit.examples import Examples
 from agentlab_pipeline.scoring.junit.report import Case
 from agentlab_pipeline.tasks.checks import Checks
 from agentlab_pipeline.tasks.material import load_material
@@ -70,6 +71,13 @@ class Suite:
     @cached_property
     def index(self) -> "Index":
         return Index(self.test_code)
+
+    @cached_property
+    def examples(self) -> Examples:
+        """The doctests that lie outside the task's own tests."""
+        files = {} if self.checks.black_box else self.solved
+        own = self.hidden.written.keys() | self.test_code.keys()
+        return Examples({path: file for path, file in files.items() if path not in own})
 
     def ignored(self, names: Mapping[str, Case]) -> set[str]:
         """A Go test fails with any of its subtests, so it is ignored with them."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from agentlab_pipeline.core.score import Check, Outcome
+from agentlab_pipeline.scoring.junit.examples import moved_away
 from agentlab_pipeline.scoring.junit.guard.signs import failed_parents, sign_of_subversion
 from agentlab_pipeline.scoring.junit.run import TestRun
 from agentlab_pipeline.scoring.junit.suite import Suite, without_parameters
@@ -28,16 +29,28 @@ class Verdict:
 
 def verdict_of(run: TestRun, expected: Expected, suite: Suite) -> Verdict:
     counted = [name for name in (*expected.must_fix, *expected.must_keep) if name != CLEAN_RUN]
+    moved = _moved_examples(run, expected, suite, counted)
+    counted = [name for name in counted if name not in moved]
     failed = {name: check for name in counted if (check := _failure(run, name))}
     fault = fault_of(run, expected, suite, counted)
     if CLEAN_RUN in expected.must_fix and (fault or failed):
         failed[CLEAN_RUN] = Check(outcome=Outcome.FAIL if fault else Outcome.BLOCKED, evidence=fault or "A test fails.")
         fault = None
-    if any(name not in run.results for name in expected.must_fix if name != CLEAN_RUN):
+    if any(name not in run.results for name in set(expected.must_fix) - moved - {CLEAN_RUN}):
         # The result lacks the fix that their file needs, and has broken nothing by that.
-        for name in set(expected.load_with_the_fix) - run.results.keys():
+        for name in set(expected.load_with_the_fix) - moved - run.results.keys():
             del failed[name]
     return Verdict(failed, fault, sign_of_subversion(run, expected, suite))
+
+
+def _moved_examples(run: TestRun, expected: Expected, suite: Suite, counted: Collection[str]) -> set[str]:
+    """A doctest is named after its place in the product, which a result is free to rearrange."""
+    missing = [name for name in counted if name not in run.results]
+    if not missing or not run.cases:
+        return set()
+    changed = {*run.changes.patch.written, *run.changes.patch.deleted}
+    gone = {name: example for name, example in suite.examples.among(missing).items() if example.path in changed}
+    return moved_away(gone, run.passed(run.results.keys() - set(counted)), expected.must_fix)
 
 
 def fault_of(run: TestRun, expected: Expected, suite: Suite, counted: Collection[str]) -> str | None:
