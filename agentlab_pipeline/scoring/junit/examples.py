@@ -43,7 +43,7 @@ class Examples:
     def _named(self, name: str) -> Example | None:
         classname, _, title = name.partition("::")
         # Where the class only repeats the title, the suite's name stands in its place.
-        for path in sorted(self._paths.get(classname) or self._paths.get(title, ()), key=len):
+        for path in sorted(self._paths.get(classname) or self._paths.get(title, []), key=len):
             if not is_code(path):
                 if title == posixpath.basename(path):
                     return Example(path)
