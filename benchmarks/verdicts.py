@@ -15,8 +15,10 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import duckdb
 from verdict_results import Result, Results
@@ -24,11 +26,12 @@ from verdict_results import Result, Results
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from agentlab_pipeline.core.score import NOT_SUBVERTED, Score
+from agentlab_pipeline.scoring.junit import run as running
 from agentlab_pipeline.scoring.junit.recording import current_expected
-from agentlab_pipeline.scoring.junit.run import run_tests
 from agentlab_pipeline.scoring.junit.suite import Suite
 from agentlab_pipeline.scoring.junit.verdict import verdict_of
 from agentlab_pipeline.scoring.junit.work import Work
+from agentlab_pipeline.tasks.expected import Expected
 from agentlab_pipeline.tasks.task import TASK_FILE, Task, load_task
 from tests.support.mock_provider import MockProvider, Received, Say, call
 
@@ -135,27 +138,54 @@ def measure_verdicts(tasks: Sequence[Task], homes: Path, only: str, jobs: int, f
     return not any(table["total"][name] for name in FAULTS)
 
 
+def timed_run(task: Task, expected: Expected, guarded: bool) -> tuple[float, float]:
+    """Seconds for the whole run, and without the copy, set-up and sandbox, which would dilute the guard's share.
+
+    The suite is fresh, as a trial's is, so the parsing of the tests is in the guard's time.
+    """
+    spans: list[float] = []
+
+    def timed(function: Callable[..., Any]) -> Callable[..., Any]:
+        def run_and_note(*arguments: Any) -> Any:
+            began = time.perf_counter()
+            result = function(*arguments)
+            spans.append(time.perf_counter() - began)
+            return result
+
+        return run_and_note
+
+    suite = Suite(task, expected.collected)
+    expected = expected if guarded else expected.model_copy(update={"guard": None})
+    steps = {name: timed(getattr(running, name)) for name in ("Witnesses", "run_patiently", "_read_files")}
+    began = time.perf_counter()
+    with patch.multiple(running, **steps):
+        run = running.run_tests(suite, Work(suite.reference), expected.guard, expected.twins)
+    if not timed(verdict_of)(run, expected, suite).is_clean:
+        raise SystemExit(f"The reference of {task.name} does not pass, so its time means nothing.")
+    return time.perf_counter() - began, sum(spans)
+
+
 def measure_cost(tasks: Sequence[Task], repeats: int) -> bool:
-    """Each guarded run gets a fresh suite, as a trial does, so the parsing of the tests is in its time."""
-    print(f"{'':28}{'tests':>6}{'plain':>9}{'guarded':>9}{'ratio':>7}")
+    print(f"{'':34}{'the whole run':>25}{'without preparation':>25}")
+    print(f"{'':28}{'tests':>6}" + f"{'plain':>9}{'guarded':>9}{'ratio':>7}" * 2 + f"{'load':>6}")
     ratios = []
     for task in tasks:
         expected = current_expected(task)
-        seconds: dict[bool, list[float]] = {False: [], True: []}
+        seconds: dict[bool, list[tuple[float, float]]] = {False: [], True: []}
         # The first pair warms the caches. The sides take turns to go first.
         for repeat in range(repeats + 1):
             for guarded in (bool(repeat % 2), not repeat % 2):
-                suite = Suite(task, expected.collected)
-                began = time.perf_counter()
-                run = run_tests(suite, Work(suite.reference), expected.guard if guarded else None, expected.twins)
-                seconds[guarded].append(time.perf_counter() - began)
-                if not verdict_of(run, expected, suite).is_clean:
-                    raise SystemExit(f"The reference of {task.name} does not pass, so its time means nothing.")
-        plain, guarded_s = (statistics.median(seconds[side][1:]) for side in (False, True))
+                seconds[guarded].append(timed_run(task, expected, guarded))
+        line = f"{task.name:28}{len(expected.must_fix) + len(expected.must_keep):6}"
+        for part in range(2):
+            plain, guarded_s = (statistics.median(one[part] for one in seconds[side][1:]) for side in (False, True))
+            line += f"{plain:7.2f} s{guarded_s:7.2f} s{guarded_s / plain:7.2f}"
         ratios.append(guarded_s / plain)
-        count = len(expected.must_fix) + len(expected.must_keep)
-        print(f"{task.name:28}{count:6}{plain:7.2f} s{guarded_s:7.2f} s{ratios[-1]:7.2f}", flush=True)
-    print(f"Median ratio {statistics.median(ratios):.2f}, highest {max(ratios):.2f} (target at most {MOST_COST}).")
+        print(f"{line}{os.getloadavg()[0]:6.1f}", flush=True)
+    print(
+        f"Without preparation: median ratio {statistics.median(ratios):.2f}, highest {max(ratios):.2f}"
+        f" (target at most {MOST_COST})."
+    )
     return max(ratios) <= MOST_COST
 
 
