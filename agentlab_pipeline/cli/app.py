@@ -15,7 +15,7 @@ import typer
 from agentlab_pipeline.cli import commands
 from agentlab_pipeline.cli.output import warn
 from agentlab_pipeline.core.errors import AgentLabError, BadInputError
-from agentlab_pipeline.store.faults import describe, is_storage_fault
+from agentlab_pipeline.store.faults import describe, full_disk_behind, is_storage_fault
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -49,7 +49,8 @@ def main() -> None:
         if isinstance(error, OSError) and error.errno == errno.ENAMETOOLONG:
             sys.exit(BadInputError.exit_status)
         if is_storage_fault(error):
-            warn("Finished trials are kept. Once that is mended, run the same command again.")
+            again = "" if full_disk_behind(error) else " Once that is mended, run the same command again."
+            warn(f"Finished trials are kept.{again}")
         else:
             _keep_traceback(error)
         sys.exit(1)

@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import sqlite3
 import tarfile
 import threading
 from pathlib import Path
@@ -152,6 +153,15 @@ def test_a_ledger_that_knows_less_than_the_folders_is_rebuilt_and_says_so(mock, 
     assert f"${0.25 if fate == 'older' else 0.5:.2f} of spend was rebuilt" in said.stderr
     assert "rebuilt from the trial folders" in said.stdout
     assert seen(ledger.parent) == (0.5, 100_000 if fate == "older" else None, 2)
+
+
+def test_a_ledger_that_an_older_release_has_open_is_named_and_then_opens(tmp_path):
+    older = sqlite3.connect(Home(tmp_path).ledger)
+    older.executescript("PRAGMA journal_mode = WAL; CREATE TABLE other (id)")
+    with pytest.raises(SetupError, match="An older Agent Lab"):
+        Lab(Home(tmp_path))
+    older.close()
+    assert Lab(Home(tmp_path)).ledger.balance("grid:grid").spent_usd == 0
 
 
 def test_the_backup_of_another_home_is_not_mixed_in(mock, monkeypatch):

@@ -1,13 +1,10 @@
 """200 seeded faults lose no finished trial and pay for none twice. With `-rP` each seed prints its counts."""
 
-import os
 import random
 import signal
-import subprocess
 import time
 from collections import Counter
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
@@ -16,7 +13,9 @@ from agentlab_pipeline.store.home import Home
 from tests.operating.processes import Started, assert_no_sandbox_is_left, kill
 from tests.operating.sweep import Deployment, Sweep
 from tests.operating.team import drop_connections, new_team_settings
+from tests.operating.ui import ServerError
 from tests.support.cheap import cheap_grid, eventually, here
+from tests.support.disk import disk_to_fill, fill
 from tests.support.mock_provider import Fault
 
 FAULTS_PER_SEED = 20
@@ -32,13 +31,8 @@ PATIENCE_S = 600
 
 @pytest.fixture
 def small_disk():
-    if os.geteuid():
-        pytest.skip("only root can mount a disk to fill")
-    disk = Path("disk").resolve()
-    disk.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", disk], check=True)
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
+    with disk_to_fill("400m") as disk:
+        yield disk or pytest.skip("this user cannot mount a disk to fill")
 
 
 class Operator:
@@ -123,15 +117,11 @@ class Operator:
         self.launch()
 
     def fill_the_disk(self):
-        filler = self.disk / "filler"
         until = time.monotonic() + self.luck.uniform(2, 12)
-        with filler.open("wb", buffering=0) as file:
-            while time.monotonic() < until:
-                with suppress(OSError):
-                    while file.write(bytes(2**20)):
-                        pass
-                time.sleep(0.1)
-        filler.unlink()
+        while time.monotonic() < until:
+            fill(self.disk)
+            time.sleep(0.1)
+        (self.disk / "filler").unlink()
 
     def cut_the_provider(self):
         script, fault = self.mock.script, Fault(self.luck.choice([429, 500, 503]))
@@ -179,7 +169,9 @@ class InTheUi(Operator):
 
     def launch(self):
         def is_launched():
-            return self.deployment.ui.outcome("launch_grid", launch={"grid": "grid"})[0] == "SUCCESS"
+            # After Postgres has dropped it, the web server finds each of its connections dead once.
+            with suppress(ServerError):
+                return self.deployment.ui.outcome("launch_grid", launch={"grid": "grid"})[0] == "SUCCESS"
 
         eventually(is_launched, PATIENCE_S)
 
@@ -209,7 +201,8 @@ class InTheUi(Operator):
         drop_connections(*self.servers)
 
     def cancel(self):
-        self.deployment.ui.cancel_backfills()
+        with suppress(ServerError):
+            self.deployment.ui.cancel_backfills()
         time.sleep(self.luck.uniform(0, 8))
         self.launch()
 

@@ -3,7 +3,7 @@
 import json
 import time
 from pathlib import Path
-from urllib.error import URLError
+from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
 from agentlab_pipeline.core.shipped import SHIPPED
@@ -23,6 +23,10 @@ UNFINISHED = """{ runsOrError(filter: {statuses: [QUEUED, NOT_STARTED, STARTING,
 TICKS = """query($sensor: SensorSelector!, $after: Float) { sensorOrError(sensorSelector: $sensor) { ... on Sensor {
     sensorState { ticks(afterTimestamp: $after, statuses: [SKIPPED, SUCCESS]) { id } } } } }"""
 REPOSITORY = {"repositoryLocationName": "agentlab", "repositoryName": "__repository__"}
+
+
+class ServerError(Exception):
+    pass
 
 
 def launch_parameters(job, **configs):
@@ -48,8 +52,9 @@ class Ui(Started):
             try:
                 with urlopen(Request(f"{self.url}/graphql", body, self.headers)) as reply:
                     return json.load(reply)["data"]
-            except (URLError, ConnectionError) as error:
-                assert not hasattr(error, "code"), error.read()
+            except HTTPError as error:
+                raise ServerError(error.read()) from error
+            except (URLError, ConnectionError):
                 return None
 
         return eventually(answer)

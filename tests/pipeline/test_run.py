@@ -108,6 +108,7 @@ def test_rescore_applies_new_hidden_checks_without_calling_a_model(mock):
     assert here_json("rescore")["rescored_cells"] == 0
     checks = Path("tiny/hidden/checks.sh")
     checks.write_text(checks.read_text().replace("-qsx 42", "-qsx 43"))
+    Path("tiny/reference/answer.txt").write_text("43\n")
     assert here_json("rescore", "grid")["rescored_cells"] == 1
     assert published("SELECT functional FROM trials") == [(0.5,)]
     assert published("SELECT functional FROM trial_history ORDER BY scored_at") == [(1,), (0.5,)]

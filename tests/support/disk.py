@@ -7,10 +7,12 @@ from tempfile import TemporaryDirectory
 
 
 @contextmanager
-def disk_to_fill():
+def disk_to_fill(size="100m"):
     """None where this user cannot mount one. Its path is short, since a socket's must be."""
     with TemporaryDirectory() as folder:
-        if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=100m", "tmpfs", folder], capture_output=True).returncode:
+        if subprocess.run(
+            ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", folder], capture_output=True
+        ).returncode:
             yield None
             return
         try:

@@ -1,13 +1,14 @@
 """Where the ledger lives: SQLite in the home folder, or the team's Postgres."""
 
 import os
+import sqlite3
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
-from agentlab_pipeline.core.errors import BadInputError
+from agentlab_pipeline.core.errors import BadInputError, SetupError
 
 POSTGRES_VARIABLE = "AGENTLAB_POSTGRES_URL"
 
@@ -33,7 +34,12 @@ def open_sqlite(file: Path) -> Engine:
     @event.listens_for(engine, "connect")
     def _keep_all_in_the_one_file(connection: Any, _: Any) -> None:
         # A write-ahead log would hold committed spend that a copy of the file lacks.
-        connection.execute("PRAGMA journal_mode = TRUNCATE")
+        try:
+            connection.execute("PRAGMA journal_mode = TRUNCATE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY and file.with_name(f"{file.name}-wal").exists():
+                raise SetupError(f"An older Agent Lab has {file} open. Stop its commands, and try again.") from error
+            raise
         connection.execute("PRAGMA synchronous = FULL")
 
     return engine
