@@ -89,7 +89,7 @@ def test_no_page_wins_no_metric(files):
         check = score.criteria[name]
         if metric.better == "lower":
             assert (check.outcome, check.value) == (Outcome.SKIPPED, None), name
-        elif metric.better:
+        elif metric.better == "higher":
             assert check.outcome in (Outcome.FAIL, Outcome.BLOCKED) and check.value == 0, name
 
 
