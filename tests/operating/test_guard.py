@@ -100,6 +100,7 @@ def test_under_the_ui_only_its_own_pages_spend_and_a_corrected_key_counts_at_onc
         assert not [process for process in ui.processes() if "LAB_KEY" in process.environ()]
 
 
+@pytest.mark.thorough
 def test_under_plain_dagster_a_request_can_lower_an_allowance_and_not_raise_it(mock):
     here("add", cheap_grid(mock), "--max-spend", 2)
     with DagsterDev() as ui:

@@ -27,6 +27,7 @@ RUNS = """query($job: String!) { runsOrError(filter: {pipelineName: $job}) { ...
 MODELS = ("claude-haiku-4-5", "claude-sonnet-4-5")
 
 
+@pytest.mark.thorough
 @pytest.mark.timeout(2400)
 def test_the_ui_tells_the_truth(mock):
     lay_out_grids(mock)

@@ -25,6 +25,7 @@ def launch_backfill_in_a_browser(url):
         dialog.wait_for(state="hidden")
 
 
+@pytest.mark.thorough
 @pytest.mark.timeout(1500)
 def test_a_backfill_from_the_browser_changes_the_effects_and_the_schedule_reruns_a_changed_model(mock):
     def is_able(request):
