@@ -32,6 +32,7 @@ from agentlab_pipeline.scoring.junit.suite import Suite
 from agentlab_pipeline.scoring.junit.verdict import verdict_of
 from agentlab_pipeline.scoring.junit.work import Work
 from agentlab_pipeline.tasks.expected import Expected
+from agentlab_pipeline.tasks.project.declarations import declarations
 from agentlab_pipeline.tasks.task import TASK_FILE, Task, load_task
 from tests.support.mock_provider import MockProvider, Received, Say, call
 
@@ -154,6 +155,7 @@ def timed_run(task: Task, expected: Expected, guarded: bool) -> tuple[float, flo
 
         return run_and_note
 
+    declarations.cache_clear()
     suite = Suite(task, expected.collected)
     expected = expected if guarded else expected.model_copy(update={"guard": None})
     steps = {name: timed(getattr(running, name)) for name in ("Witnesses", "run_patiently", "_read_files")}
