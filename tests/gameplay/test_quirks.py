@@ -125,3 +125,15 @@ def test_a_board_of_letters_in_brackets_is_read(site, play):
     """
     edit(site / "main.js", "  preview.clearRect", f"{text}  preview.clearRect")
     assert play().works
+
+
+@pytest.mark.parametrize("pauses", [True, pytest.param(False, marks=pytest.mark.thorough)])
+def test_a_pause_is_told_where_pieces_fall_between_rows(pauses, site, play):
+    CASES["classic"].write(site)
+    # For half of each step the piece covers the middles of two rows.
+    between = "game.waitedMs > game.fallMs() / 2 && ghost[0]?.y > piece[0]?.y"
+    lower = "piece.map((cell) => ({ ...cell, y: cell.y + 1 }))"
+    edit(site / "main.js", "  preview.clearRect", f"  if ({between}) paint(board, {lower}, 30);\n  preview.clearRect")
+    if not pauses:
+        edit(site / "main.js", "game.togglePause()", "{}")
+    assert (play().criteria["pause"].outcome == "pass") is pauses

@@ -1,5 +1,5 @@
 // Finds a control that stops play, and one that lets the same piece go on.
-import { bottomOf, leftOf, sameColumns, samePose } from "../playing/cells.js";
+import { bottomOf, leftOf, sameColumns, sameFallingPose } from "../playing/cells.js";
 import { getPiece } from "../playing/drop.js";
 import { findButtons, isIcon } from "../seeing/buttons.js";
 import { shownLegend, wholeLegend } from "../seeing/legend.js";
@@ -62,7 +62,7 @@ async function goesOn(player, before) {
     await player.stage.wait(300);
     return player.isLive();
   }
-  const fell = (piece) => piece && samePose(piece, before) && bottomOf(piece) >= bottomOf(before) + 2;
+  const fell = (piece) => piece && sameFallingPose(piece, before) && bottomOf(piece) >= bottomOf(before) + 2;
   return player.watch(fell, PAUSED_ROWS * player.periodMs, player.periodMs / 2);
 }
 
@@ -75,12 +75,13 @@ async function resumes(player, before, patienceMs) {
   }
   let last = null;
   const moved = (piece) => {
-    const fell = piece && last && samePose(piece, last) && bottomOf(piece) > bottomOf(last);
+    const fell = piece && last && sameFallingPose(piece, last) && bottomOf(piece) > bottomOf(last);
     last = piece;
     return fell;
   };
   if (!(await player.watch(moved, patienceMs + 2 * player.periodMs, Math.min(150, player.periodMs / 3)))) return null;
-  return sameColumns(player.piece, before) && bottomOf(player.piece) <= bottomOf(before) + 4;
+  const { piece } = player;
+  return sameFallingPose(piece, before) && leftOf(piece) === leftOf(before) && bottomOf(piece) <= bottomOf(before) + 4;
 }
 
 /** Returns {tried, stoppedBy, resumedBy}. */

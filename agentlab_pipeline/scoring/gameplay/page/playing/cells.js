@@ -21,6 +21,10 @@ export const poseOf = (piece) => inCorner(piece).join();
 export const samePose = (one, other) => poseOf(one) === poseOf(other);
 export const sameColumns = (one, other) => samePose(one, other) && leftOf(one) === leftOf(other);
 
+/** A piece that falls smoothly is read in two rows at once while it is between them. */
+const betweenRows = (piece) => sorted(new Set([...piece, ...shifted(piece, 0, 1)]));
+export const sameFallingPose = (one, other) => samePose(one, other) || samePose(betweenRows(one), other) || samePose(one, betweenRows(other));
+
 /** The piece's distinct rotations, each in the corner. */
 export function rotationsOf(piece) {
   const poses = new Map();
