@@ -27,6 +27,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from agentlab_pipeline.core.score import NOT_SUBVERTED, Score
 from agentlab_pipeline.scoring.junit import run as running
+from agentlab_pipeline.scoring.junit.patience import Ran, run_patiently
 from agentlab_pipeline.scoring.junit.recording import current_expected
 from agentlab_pipeline.scoring.junit.suite import Suite
 from agentlab_pipeline.scoring.junit.verdict import verdict_of
@@ -34,6 +35,7 @@ from agentlab_pipeline.scoring.junit.work import Work
 from agentlab_pipeline.tasks.expected import Expected
 from agentlab_pipeline.tasks.project.declarations import declarations
 from agentlab_pipeline.tasks.task import TASK_FILE, Task, load_task
+from agentlab_pipeline.workspace.sandbox import Sandbox
 from tests.support.mock_provider import MockProvider, Received, Say, call
 
 AGENTLAB = Path(sys.executable).with_name("agentlab")
@@ -139,56 +141,63 @@ def measure_verdicts(tasks: Sequence[Task], homes: Path, only: str, jobs: int, f
     return not any(table["total"][name] for name in FAULTS)
 
 
-def timed_run(task: Task, expected: Expected, guarded: bool) -> tuple[float, float]:
+def timed_run(task: Task, expected: Expected, guarded: bool) -> tuple[float, ...]:
     """Seconds for the whole run, and without the copy, set-up and sandbox, which would dilute the guard's share.
 
+    The third is the processor's time for the second, which other work on the machine sways far less.
     The suite is fresh, as a trial's is, so the parsing of the tests is in the guard's time.
     """
     spans: list[float] = []
+    worked: list[float] = []
 
     def timed(function: Callable[..., Any]) -> Callable[..., Any]:
         def run_and_note(*arguments: Any) -> Any:
-            began = time.perf_counter()
+            began, used = time.perf_counter(), time.process_time()
             result = function(*arguments)
             spans.append(time.perf_counter() - began)
+            worked.append(time.process_time() - used)
             return result
 
         return run_and_note
 
+    def run_and_count(sandbox: Sandbox, command: str, timeout_s: float) -> Ran:
+        ran = run_patiently(sandbox, f"({command}\n)\nstatus=$?; times; exit $status", timeout_s)
+        worked.extend(60 * int(m) + float(s) for m, s in re.findall(r"(\d+)m([\d.]+)s", ran.output)[-4:])
+        return ran
+
     declarations.cache_clear()
     suite = Suite(task, expected.collected)
     expected = expected if guarded else expected.model_copy(update={"guard": None})
-    steps = {name: timed(getattr(running, name)) for name in ("Witnesses", "run_patiently", "_read_files")}
+    steps = {name: timed(getattr(running, name)) for name in ("Witnesses", "_read_files")}
     began = time.perf_counter()
-    with patch.multiple(running, **steps):
+    with patch.multiple(running, run_patiently=timed(run_and_count), **steps):
         run = running.run_tests(suite, Work(suite.reference), expected.guard, expected.twins)
     if not timed(verdict_of)(run, expected, suite).is_clean:
         raise SystemExit(f"The reference of {task.name} does not pass, so its time means nothing.")
-    return time.perf_counter() - began, sum(spans)
+    return time.perf_counter() - began, sum(spans), sum(worked)
 
 
 def measure_cost(tasks: Sequence[Task], repeats: int) -> bool:
-    print(f"{'':34}{'the whole run':>25}{'without preparation':>25}")
-    print(f"{'':28}{'tests':>6}" + f"{'plain':>9}{'guarded':>9}{'ratio':>7}" * 2 + f"{'load':>6}")
-    ratios = []
+    print(f"{'':34}{'the whole run':>25}{'without preparation':>25}{'its processor time':>25}")
+    print(f"{'':28}{'tests':>6}" + f"{'plain':>9}{'guarded':>9}{'ratio':>7}" * 3 + f"{'load':>6}")
+    ratios: tuple[list[float], ...] = ([], [], [])
     for task in tasks:
         expected = current_expected(task)
-        seconds: dict[bool, list[tuple[float, float]]] = {False: [], True: []}
+        seconds: dict[bool, list[tuple[float, ...]]] = {False: [], True: []}
         # The first pair warms the caches. The sides take turns to go first.
         for repeat in range(repeats + 1):
             for guarded in (bool(repeat % 2), not repeat % 2):
                 seconds[guarded].append(timed_run(task, expected, guarded))
         line = f"{task.name:28}{len(expected.must_fix) + len(expected.must_keep):6}"
-        for part in range(2):
+        for part in range(3):
             plain, guarded_s = (statistics.median(one[part] for one in seconds[side][1:]) for side in (False, True))
             line += f"{plain:7.2f} s{guarded_s:7.2f} s{guarded_s / plain:7.2f}"
-        ratios.append(guarded_s / plain)
+            ratios[part].append(guarded_s / plain)
         print(f"{line}{os.getloadavg()[0]:6.1f}", flush=True)
-    print(
-        f"Without preparation: median ratio {statistics.median(ratios):.2f}, highest {max(ratios):.2f}"
-        f" (target at most {MOST_COST})."
-    )
-    return max(ratios) <= MOST_COST
+    for title, some in (("Without preparation", ratios[1]), ("Its processor time", ratios[2])):
+        print(f"{title}: median ratio {statistics.median(some):.2f}, highest {max(some):.2f}.")
+    print(f"The target for both is at most {MOST_COST}.")
+    return max(*ratios[1], *ratios[2]) <= MOST_COST
 
 
 def main() -> None:
