@@ -6,6 +6,7 @@ from pathlib import Path
 from agentlab_pipeline.analysis.document import Document, details, summary
 from agentlab_pipeline.analysis.report import Report
 from agentlab_pipeline.analysis.table_file.read import report_on_file
+from agentlab_pipeline.analysis.table_file.sheet import Hints
 from agentlab_pipeline.cli.output import print_json
 from agentlab_pipeline.cli.report import print_report
 from agentlab_pipeline.core.errors import BadInputError
@@ -36,13 +37,17 @@ class Question:
         return whole | {"axes": [axis for axis in whole["axes"] if not self.axes or axis["axis"] in self.axes]}
 
 
-def analyze_file(question: Question, path: Path, decimal_mark: str | None) -> None:
+def analyze_file(question: Question, path: Path, hints: Hints) -> None:
     if not question.axes or not question.metric:
         raise BadInputError("Name the file's columns, as in `--axes model,effort --metric score --cost dollars`.")
-    if decimal_mark not in (None, ".", ","):
+    if hints.decimal_mark not in (None, ".", ","):
         raise BadInputError("--decimal is either . or ,")
+    try:
+        b"a".decode(hints.encoding or "utf-8", "ignore")
+    except (LookupError, ValueError):
+        raise BadInputError(f"--encoding takes a name such as cp1251 or shift_jis, not {hints.encoding!r}.") from None
     question.check_cost(question.cost)
-    report = report_on_file(path, question.axes, question.metric, question.cost, decimal_mark)
+    report = report_on_file(path, question.axes, question.metric, question.cost, hints)
     if question.as_json:
         print_json(question.document(report))
     else:

@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import unicodedata
@@ -5,16 +6,18 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
 from agentlab_pipeline.analysis.document import details, summary
-from agentlab_pipeline.analysis.table_file import sheet
+from agentlab_pipeline.analysis.table_file import sheet, workbook
 from agentlab_pipeline.analysis.table_file.read import report_on_file
 from agentlab_pipeline.cli.output import console
 from agentlab_pipeline.cli.report import print_report
 from agentlab_pipeline.core.errors import BadInputError
+from agentlab_pipeline.core.text import decode
 from tests.support.command import agentlab
 
 CLEAN = """\
@@ -34,9 +37,9 @@ CELLS = {
 }
 
 
-def read(content, axes=("model", "effort"), metric="score", cost="cost", mark=None):
+def read(content, axes=("model", "effort"), metric="score", cost="cost", **hints):
     Path("t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return report_on_file(Path("t.csv"), axes, metric, cost, mark)
+    return report_on_file(Path("t.csv"), axes, metric, cost, sheet.Hints(**hints))
 
 
 def cells(report):
@@ -66,6 +69,67 @@ SPELLINGS = {
 @pytest.mark.parametrize("name", SPELLINGS)
 def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_cells(name):
     assert cells(read(SPELLINGS[name])) == CELLS
+
+
+def excel(**sheets):
+    """Written by another library than the one that reads it."""
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"strings_to_numbers": True}) as book:
+        for name, text in sheets.items():
+            page = book.add_worksheet(name)
+            for number, row in enumerate(text.splitlines()):
+                page.write_row(number, 1, row.split(","))
+            page.write("XFD1048576" if name == "far" else "K40", "a remark")
+            if name == "hidden":
+                page.hide()
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("name", ["clean", "title", "units row", "empty rows", "totals", "repeated header"])
+def test_a_workbook_gives_the_same_cells(name):
+    assert cells(read(excel(notes="About,this\nmodel,x", data=SPELLINGS[name], hidden=CLEAN))) == CELLS
+
+
+def test_a_cell_in_a_workbooks_far_corner_changes_nothing():
+    assert cells(read(excel(far=CLEAN))) == CELLS
+
+
+def test_an_option_settles_the_sheet():
+    content = excel(May=CLEAN.replace("large", "old"), June=CLEAN)
+    with pytest.raises(BadInputError, match="'May' and 'June' have these columns"):
+        read(content)
+    with pytest.raises(BadInputError, match="Choose from: May, June"):
+        read(content, sheet="July")
+    assert cells(read(content, sheet="june")) == CELLS
+
+
+def test_a_workbook_that_unpacks_too_large_is_refused(monkeypatch):
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(BadInputError, match="too large"):
+        read(excel(data=CLEAN))
+
+
+@pytest.mark.parametrize(("encoding", "label"), [("cp1251", "высокий"), ("cp1250", "Łatwy")])
+def test_another_code_page_is_never_garbled_in_silence(encoding, label):
+    Path("t.csv").write_bytes(CLEAN.replace("señor", label).encode(encoding))
+    arguments = ("analyze", "t.csv", "--axes", "model,effort", "--metric", "score")
+    assert "--encoding" in agentlab(*arguments).stderr
+    settled = agentlab(*arguments, "--encoding", encoding)
+    assert label in settled.stdout and not settled.stderr
+
+
+def test_a_header_in_another_code_page_names_the_cause():
+    content = CLEAN.replace("señor", "a").replace("model", "модель").encode("cp1251")
+    with pytest.raises(BadInputError, match="--encoding cp1251"):
+        read(content, ["модель"])
+    with pytest.raises(BadInputError, match="this is not utf-8 text"):
+        read(content, ["модель"], encoding="utf-8")
+    assert read(content, ["модель"], encoding="Windows-1251").n_trials == 5
+
+
+@given(st.text("a,\n é€Ã©→高🙂да", min_size=1), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.booleans())
+def test_unicode_is_never_taken_for_a_code_page(text, encoding, is_named):
+    assert decode(text.encode(encoding), encoding if is_named else None).text == text
 
 
 def test_parquet_gives_the_same_cells():
@@ -98,6 +162,9 @@ def test_rows_with_no_metric_or_cost_are_counted_and_left_out(blank):
         (CLEAN.replace("large,high", '"large,high'), "line 5 is never closed"),
         ("model;effort;score;cost\na;b;1;1,250\n", "t.csv:2: cost is '1,250', which may be 1250 or 1.25"),
         (b"PK\x03\x04", "Save the sheet as CSV"),
+        (b"\xd0\xcf\x11\xe0", "an .xls workbook"),
+        pytest.param(excel(data=CLEAN)[:-200], "a damaged one", id="a cut workbook"),
+        pytest.param(excel(data=CLEAN.replace("0.25", "x")), "t.csv:2: score is 'x'", id="a word in a workbook"),
         (b"PAR1 and no more", "t.csv: "),
     ],
 )
@@ -109,7 +176,7 @@ def test_a_file_that_cannot_be_read_names_the_cause(content, words):
 
 def test_an_option_settles_the_decimal_mark():
     content = "model;effort;score;cost\na;b;1;1,250\n"
-    assert [cells(read(content, mark=mark))["a", "b"][1] for mark in ".,"] == [1250, 1.25]
+    assert [cells(read(content, decimal_mark=mark))["a", "b"][1] for mark in ".,"] == [1250, 1.25]
 
 
 def test_too_many_rows_are_refused(monkeypatch):

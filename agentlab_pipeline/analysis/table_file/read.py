@@ -13,7 +13,7 @@ import polars as pl
 from agentlab_pipeline.analysis.experiment import Experiment
 from agentlab_pipeline.analysis.report import Report
 from agentlab_pipeline.analysis.table_file.numbers import decimal_mark, read_numbers
-from agentlab_pipeline.analysis.table_file.sheet import LINE, Sheet, read_sheet
+from agentlab_pipeline.analysis.table_file.sheet import LINE, Hints, Sheet, read_sheet
 from agentlab_pipeline.analysis.wording import counted, listed
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import fold, quoted
@@ -25,13 +25,14 @@ NOT_TO_MIX = ("task", "synthetic", "epoch")
 _SUMMARY = r"(?i)^(grand |sub)?(totals?|sum|average|mean)\W*$"
 
 
-def report_on_file(path: Path, axes: Sequence[str], metric: str, cost: str | None, mark: str | None = None) -> Report:
+def report_on_file(path: Path, axes: Sequence[str], metric: str, cost: str | None, hints: Hints) -> Report:
     measures = list(dict.fromkeys(filter(None, [metric, cost])))
     _check_names(axes, measures)
     taken = {fold(name) for name in [*axes, *measures]}
-    sheet = read_sheet(path, [*axes, *measures], [name for name in KNOWN_NUMBERS + NOT_TO_MIX if name not in taken])
+    optional = [name for name in KNOWN_NUMBERS + NOT_TO_MIX if name not in taken]
+    sheet = read_sheet(path, [*axes, *measures], optional, hints)
     sheet, notes = _without_summaries(_without_captions(sheet, axes, measures), axes)
-    mark = mark or decimal_mark(sheet, measures)
+    mark = hints.decimal_mark or decimal_mark(sheet, measures)
     numbers = pl.DataFrame([read_numbers(sheet, name, mark) for name in measures])
     for name in KNOWN_NUMBERS:
         if name in sheet.rows.columns and name not in taken:

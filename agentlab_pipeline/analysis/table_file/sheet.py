@@ -2,17 +2,22 @@
 
 import csv
 import io
+import logging
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
-from charset_normalizer import from_bytes
 
+from agentlab_pipeline.analysis.wording import listed
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import MistakeError, fold, pick, quoted
+from agentlab_pipeline.core.text import WINDOWS, decode
+
+log = logging.getLogger(__name__)
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
@@ -20,7 +25,22 @@ HEADER_WITHIN_ROWS = 100
 SEPARATORS = ",;\t|"
 # No name that was asked for can be this, since those are stripped.
 LINE = " line"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ZIP, _OLD_OFFICE, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_NAME_THE_ENCODING = "Name the file's encoding, as in `--encoding cp1251`, or save it as UTF-8."
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says of a file, where it does not show."""
+
+    decimal_mark: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+
+class _Columns(NamedTuple):
+    required: Sequence[str]
+    optional: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -28,41 +48,48 @@ class Sheet:
     path: Path
     # LINE, and a stripped text column under each name that was asked for.
     rows: pl.DataFrame
-    # None for Parquet.
-    separator: str | None
+    # None for Parquet and workbooks.
+    separator: str | None = None
 
     def error(self, line: int, message: str) -> BadInputError:
         return BadInputError(f"{self.path}:{line}: {message}")
 
 
-def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str]) -> Sheet:
+def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str], hints: Hints) -> Sheet:
     try:
         if not path.is_file():
             raise MistakeError("this is a folder, not a file" if path.is_dir() else "no such file")
         if path.stat().st_size > MAX_BYTES:
             raise MistakeError(f"too large: the limit is {MAX_BYTES // 10**6} MB")
-        content = path.read_bytes()
-        if content.startswith(_WORKBOOKS):
-            raise MistakeError("this is a workbook or an archive. Save the sheet as CSV.")
-        if content.startswith(b"PAR1"):
-            rows, separator = _parquet(content, required, optional), None
-        else:
-            rows, separator = _csv(path, content, required, optional)
+        sheet = _read(path, path.read_bytes(), _Columns(required, optional), hints)
     except (MistakeError, OSError, csv.Error, pl.exceptions.PolarsError) as error:
         raise BadInputError(f"{path}: {error}") from None
-    return Sheet(
-        path, rows.with_columns(pl.col(pl.String).fill_null("").str.strip_chars().str.normalize("NFC")), separator
-    )
+    tidy = pl.col(pl.String).fill_null("").str.strip_chars().str.normalize("NFC")
+    return replace(sheet, rows=sheet.rows.with_columns(tidy))
 
 
-def _positions(header: Sequence[str], required: Sequence[str], optional: Sequence[str]) -> dict[str, int]:
+def _read(path: Path, content: bytes, columns: _Columns, hints: Hints) -> Sheet:
+    if content.startswith(_OLD_OFFICE):
+        raise MistakeError("this is an .xls workbook, or one with a password. Save it as .xlsx or CSV, with none.")
+    if content.startswith(_ZIP):
+        if hints.decimal_mark == ",":
+            raise MistakeError("a workbook holds its numbers as numbers, so leave out `--decimal`.")
+        return Sheet(path, _workbook(content, columns, hints.sheet))
+    if hints.sheet:
+        raise MistakeError("this is no workbook, so leave out `--sheet`.")
+    if content.startswith(_PARQUET):
+        return Sheet(path, _parquet(content, columns))
+    return _csv(path, content, columns, hints.encoding)
+
+
+def _positions(header: Sequence[str], columns: _Columns) -> dict[str, int]:
     positions = {}
-    for name in [*required, *optional]:
+    for name in [*columns.required, *columns.optional]:
         found = [index for index, title in enumerate(header) if title.strip() == name]
         found = found or [index for index, title in enumerate(header) if fold(title) == fold(name)]
         if len(found) == 1:
             positions[name] = found[0]
-        elif name in required:
+        elif name in columns.required:
             if found:
                 raise MistakeError(f"{len(found)} columns are named {quoted(name)}. Rename all but one.")
             positions[name] = header.index(pick(name, [title for title in header if title], "a column"))
@@ -74,36 +101,76 @@ def _check_rows(count: int) -> None:
         raise MistakeError(f"too large: the limit is {MAX_ROWS:,} rows")
 
 
-def _parquet(content: bytes, required: Sequence[str], optional: Sequence[str]) -> pl.DataFrame:
+def _parquet(content: bytes, columns: _Columns) -> pl.DataFrame:
     table = pl.scan_parquet(io.BytesIO(content))
     _check_rows(table.select(pl.len()).collect().item())
-    positions = _positions(table.collect_schema().names(), required, optional)
-    columns = [pl.nth(index).cast(pl.String).alias(name) for name, index in positions.items()]
-    return table.select(columns).with_row_index(LINE, offset=1).collect()
+    positions = _positions(table.collect_schema().names(), columns)
+    texts = [pl.nth(index).cast(pl.String).alias(name) for name, index in positions.items()]
+    return table.select(texts).with_row_index(LINE, offset=1).collect()
 
 
-def _csv(path: Path, content: bytes, required: Sequence[str], optional: Sequence[str]) -> tuple[pl.DataFrame, str]:
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+def _csv(path: Path, content: bytes, columns: _Columns, encoding: str | None) -> Sheet:
+    decoded = decode(content, encoding)
     if decoded is None:
-        raise MistakeError("this is neither Parquet nor text. Save it as CSV in UTF-8.")
-    text = str(decoded)
-    separator, header_line, header = _find_header(text, required)
-    positions = _positions(header, required, optional)
+        cause = f"this is not {encoding} text." if encoding else "this is not text in UTF-8, UTF-16 or Windows-1252."
+        raise MistakeError(f"{cause} {_NAME_THE_ENCODING}")
+    text = decoded.text
+    doubt = f"It is not UTF-8, so it was read as Windows-1252, which may garble its names. {_NAME_THE_ENCODING}"
+    is_assumed = decoded.encoding == WINDOWS and not encoding
+    separator, header_line, header = _find_header(text, columns.required)
+    try:
+        positions = _positions(header, columns)
+    except MistakeError as mistake:
+        raise MistakeError(f"{mistake} {doubt}") if is_assumed else mistake from None
+
+    def records() -> Iterator[tuple[int, list[str]]]:
+        for line, fields in _records(text, separator):
+            if line > header_line and "".join(fields[len(header) :]).strip():
+                raise BadInputError(
+                    f"{path}:{line}: {len(fields)} fields under a header of {len(header)}."
+                    f" A value that holds {quoted(separator)} needs quotes around it."
+                )
+            yield line, fields
+
+    rows = _under_header(records(), header_line, header, positions)
+    if is_assumed and any(rows[name].str.contains(r"[^\x00-\x7f]").any() for name in positions):
+        log.warning("%s: %s", path, doubt)
+    return Sheet(path, rows, separator)
+
+
+def _workbook(content: bytes, columns: _Columns, name: str | None) -> pl.DataFrame:
+    from agentlab_pipeline.analysis.table_file.workbook import Workbook
+
+    workbook, wanted = Workbook(content), {fold(column) for column in columns.required}
+    headers = {
+        sheet: max(filled, key=lambda row: (len(wanted & {*map(fold, row[1])}), -row[0]))
+        for sheet in ([pick(name, workbook.names, "a sheet")] if name else workbook.visible)
+        if (filled := [row for row in islice(workbook.rows(sheet), HEADER_WITHIN_ROWS) if any(row[1])])
+    }
+    if not headers:
+        raise MistakeError("the sheet is empty")
+    found = {sheet: len(wanted & {*map(fold, header)}) for sheet, (_, header) in headers.items()}
+    if len(whole := [sheet for sheet in found if found[sheet] == len(wanted)]) > 1:
+        raise MistakeError(f"the sheets {listed(map(quoted, whole))} have these columns. Choose one with `--sheet`.")
+    sheet = max(found, key=found.__getitem__)
+    line, header = headers[sheet]
+    return _under_header(workbook.rows(sheet), line, header, _positions(header, columns))
+
+
+def _under_header(
+    records: Iterable[tuple[int, list[str]]], header_line: int, header: Sequence[str], positions: dict[str, int]
+) -> pl.DataFrame:
+    """Without empty rows, and without the header where it is repeated."""
     titles = [fold(title) for title in header]
     rows = []
-    for line, fields in _records(text, separator):
+    for line, fields in records:
         if line <= header_line or not "".join(fields).strip():
             continue
         if fold(fields[0]) == titles[0] and [fold(field) for field in fields] == titles:
             continue
-        if "".join(fields[len(header) :]).strip():
-            raise BadInputError(
-                f"{path}:{line}: {len(fields)} fields under a header of {len(header)}."
-                f" A value that holds {quoted(separator)} needs quotes around it."
-            )
         rows.append((line, *(fields[index] if index < len(fields) else "" for index in positions.values())))
         _check_rows(len(rows))
-    return pl.DataFrame(rows, {LINE: pl.Int64} | dict.fromkeys(positions, pl.String), orient="row"), separator
+    return pl.DataFrame(rows, {LINE: pl.Int64} | dict.fromkeys(positions, pl.String), orient="row")
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -12,7 +12,7 @@ from agentlab_pipeline.core.errors import BadInputError
 
 def command(
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="A CSV or Parquet table, in place of the warehouse.")
+        Path | None, typer.Argument(metavar="[FILE]", help="A CSV, Excel or Parquet table, in place of the warehouse.")
     ] = None,
     axes: Annotated[
         list[str] | None,
@@ -30,9 +30,12 @@ def command(
     decimal: Annotated[
         str | None, typer.Option(metavar=".|,", help="FILE's decimal mark, where it is unclear.")
     ] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="FILE's encoding, such as cp1251.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="FILE's sheet, where several fit.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say which settings matter, how surely, and which cell to use: from the warehouse, or from any table."""
+    from agentlab_pipeline.analysis.table_file.sheet import Hints
     from agentlab_pipeline.cli.analyze import Question, analyze_file
 
     if not all(math.isfinite(number) for number in (budget, target) if number is not None):
@@ -42,10 +45,10 @@ def command(
     if file is None:
         from agentlab_pipeline.cli.analyze_warehouse import analyze_warehouse
 
-        if decimal:
-            raise BadInputError("--decimal is for a FILE.")
+        if decimal or encoding or sheet:
+            raise BadInputError("--decimal, --encoding and --sheet are for a FILE.")
         analyze_warehouse(question, grid, task, confirm)
     elif grid or task or confirm:
         raise BadInputError("--grid, --task and --confirm are for the warehouse, so they take no FILE.")
     else:
-        analyze_file(question, file, decimal)
+        analyze_file(question, file, Hints(decimal, encoding, sheet))

@@ -1,0 +1,26 @@
+"""Turns a file that a user saved into text."""
+
+import codecs
+from typing import NamedTuple
+
+# What Notepad and Excel write in the West. No detector can tell one code page from another in a few short words.
+WINDOWS = "cp1252"
+_USUAL = ("utf-8", "utf-16-le", "utf-16-be", WINDOWS)
+
+
+class Decoded(NamedTuple):
+    # Without a byte-order mark.
+    text: str
+    encoding: str
+
+
+def decode(content: bytes, encoding: str | None = None) -> Decoded | None:
+    """In the given encoding, else by its byte-order mark, else as UTF-8, else as Windows-1252. None if it is not."""
+    from bs4.dammit import UnicodeDammit
+
+    found = UnicodeDammit(content, [encoding] if encoding else [], user_encodings=["utf-8", WINDOWS])
+    used = codecs.lookup(found.original_encoding or "utf-8").name
+    expected = (codecs.lookup(encoding).name,) if encoding else _USUAL
+    if found.unicode_markup and (found.contains_replacement_characters or used not in expected):
+        return None
+    return Decoded(found.unicode_markup or "", used)
