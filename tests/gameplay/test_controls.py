@@ -57,6 +57,18 @@ def test_keys_that_only_a_legend_in_an_unknown_language_names(steering, site, pl
     assert unmet(play(), CASES["classic"].passes) == {}
 
 
+@pytest.mark.parametrize(
+    ("wording", "start"),
+    [("Plug 'n' Play", '"Iawn"'), pytest.param("Press N to play", "the n key", marks=pytest.mark.thorough)],
+)
+def test_a_small_letter_in_a_sentence_is_tried_only_after_the_buttons(wording, start, site, play):
+    CASES["classic"].write(site)
+    edit(site / "main.js", "game.start();\n", "")
+    add_markup(site, f'<p>{wording}</p><button id="one">Iawn</button>')
+    add_script(site, "byId('one').onclick = () => game.start(); bindKeys(document, 'key', { n: () => game.start() });")
+    assert start in play().criteria["game_starts"].evidence
+
+
 def test_icons_among_many_and_behind_a_dialog(site, play):
     CASES["classic"].write(site)
     rebind(site, pause=None, restart=None)

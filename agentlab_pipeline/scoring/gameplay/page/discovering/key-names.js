@@ -67,6 +67,11 @@ export function keysNamed(words, legend) {
   return distinct(found).slice(0, MOST_NAMED);
 }
 
+const SMALL_LETTER = new RegExp(String.raw`(?<![${LETTER}\d[])[a-z](?![${LETTER}\d\]])`, "gu");
+
+/** The legend without the lone small letters that may be words of a sentence, as in "Play a round" or "Plug 'n' Play". */
+export const withoutSmallLetters = (legend) => legend.map((line) => (line.length > 1 ? line.replace(SMALL_LETTER, " ") : line));
+
 /** Every key that the legend seems to name, in whatever language, the surest first. */
 export function keysMentioned(legend) {
   const found = legend.flatMap(keysIn);

@@ -8,7 +8,7 @@ import { readTexts } from "../seeing/text.js";
 import { Watcher } from "../seeing/watcher.js";
 import { FRAME_MS } from "../stage/clock.js";
 import { DOWN_THE_MIDDLE, MIDDLE, buttonAction, isOffered, keyAction, perform, surfaceAction } from "./actions.js";
-import { keysMentioned, keysNamed } from "./key-names.js";
+import { keysMentioned, keysNamed, withoutSmallLetters } from "./key-names.js";
 import { ELSEWHERE, START, says } from "./words.js";
 
 export const SIDEWAYS_KEYS = [["ArrowLeft", "ArrowRight"], ["a", "d"], ["j", "l"], ["h", "l"]];
@@ -165,9 +165,10 @@ function nextAction(camera, tried) {
   const others = buttons.filter((button) => !button.isText && !says(ELSEWHERE, button));
   const actions = [
     ...likely.filter((button) => !button.isText).slice(0, 3).map(buttonAction),
-    ...["Enter", "Space", ...keysNamed(START, legend)].map(keyAction),
+    ...["Enter", "Space", ...keysNamed(START, withoutSmallLetters(legend))].map(keyAction),
     ...likely.filter((button) => button.isText).slice(0, 2).map(buttonAction),
     ...others.slice(0, 2).map(buttonAction),
+    ...keysNamed(START, legend).map(keyAction),
     surfaceAction(camera, MIDDLE),
     surfaceAction(camera, DOWN_THE_MIDDLE),
     ...others.slice(2).map(buttonAction),
