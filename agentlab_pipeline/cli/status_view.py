@@ -55,6 +55,11 @@ def _remarks(status: Status) -> list[str]:
         for error, count in list(grid.errors.items())[:_MOST_LINES]
     ]
     lines += [f"{grid.grid} cannot go on: {obstacle}" for grid in status.grids for obstacle in grid.obstacles]
+    lines += [
+        f"{grid.grid}: ${grid.unsettled_usd:,.2f} of the spend is the worst case of calls that got no reply."
+        for grid in status.grids
+        if grid.unsettled_usd and not grid.running
+    ]
     lines += [f"The counts of trials may be behind. {status.unpublished}"] * bool(status.unpublished)
     lines += [f"Halted: {endpoint}. {reason}" for endpoint, reason in status.halted.items()]
     lines += [str(sighting) for sighting in status.models if sighting.status == "not_listed"]

@@ -24,7 +24,7 @@ def until_stopped(lab: Lab, work: Callable[[], None]) -> None:
         # Or a sensor would go on spending on what the operator has just stopped.
         lab.ledger.launches.withdraw(holder=lab.ledger.holder)
 
-    with on_signals(lab.stop.set):
+    with on_signals(lambda _: lab.stop.set()):
         running = in_background(work, "command")
         while not (wait([running], _POLL_S).done or lab.stop.is_set()):
             pass
@@ -41,15 +41,15 @@ def until_stopped(lab: Lab, work: Callable[[], None]) -> None:
 
 
 @contextmanager
-def on_signals(action: Callable[[], None]) -> Iterator[None]:
+def on_signals(action: Callable[[int], None]) -> Iterator[None]:
     """Under `nohup`, a closed terminal stays ignored."""
     hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
     before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, *hang_up)}
 
-    def handle(*_: object) -> None:
+    def handle(number: int, _: object) -> None:
         # A second signal ends the process at once.
         before.update(dict.fromkeys(before, signal.SIG_DFL))
-        action()
+        action(number)
 
     for number in before:
         signal.signal(number, handle)

@@ -1,7 +1,6 @@
 """Keeps long-lived programs running: restarts one that dies, and takes them all along when this process ends."""
 
 import subprocess
-import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -31,15 +30,17 @@ class Service:
     quick_exits: int = 0
 
 
-def supervise(*services: Service) -> None:
-    """Returns on Ctrl-C or SIGTERM."""
-    stop = threading.Event()
+def supervise(services: Sequence[Service], check: Callable[[], None], on_signal: Callable[[int], None]) -> None:
+    """Until a signal comes, or `check` raises. `on_signal` is called before the services stop."""
+    signals: list[int] = []
     try:
-        with on_signals(stop.set):
-            while not stop.is_set():
+        with on_signals(signals.append):
+            while not signals:
+                check()
                 for service in services:
                     _keep_running(service)
                 time.sleep(_POLL_S)
+            on_signal(signals[0])
     finally:
         _stop()
 

@@ -1,5 +1,7 @@
 """The jobs that the UI, the sensors and the command all launch."""
 
+from functools import partial
+
 from dagster import AssetSelection, define_asset_job
 
 from agentlab_pipeline.defs.cell_assets import CELL_ASSETS, SCORE_ASSETS, composite_score
@@ -7,28 +9,32 @@ from agentlab_pipeline.defs.orders import SCOPE_TAG, URGENT
 from agentlab_pipeline.defs.upkeep_assets import grids, model_versions, no_cell_is_stale
 from agentlab_pipeline.defs.warehouse_assets import publish_warehouse
 
-run_cell = define_asset_job(
+# A run's events are in the instance. In the terminal they would bury what the command says.
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+_job = partial(define_asset_job, config=QUIET)
+
+run_cell = _job(
     "run_cell", AssetSelection.assets(*CELL_ASSETS), description="Run and score whatever trials a cell lacks."
 )
-rescore_cell = define_asset_job(
+rescore_cell = _job(
     "rescore_cell",
     AssetSelection.assets(*SCORE_ASSETS, composite_score),
     description="Apply today's scorers to a cell's stored trials. It calls no model.",
     run_tags={SCOPE_TAG: "stored"},
 )
-refresh_findings = define_asset_job(
+refresh_findings = _job(
     "refresh_findings",
     AssetSelection.assets(publish_warehouse) | AssetSelection.checks(no_cell_is_stale),
     description="Load new trials into DuckDB, and compute the findings again.",
     run_tags=URGENT,
 )
-register_grids = define_asset_job(
+register_grids = _job(
     "register_grids",
     AssetSelection.assets(grids),
     description="Register the files in grid_definitions/ as partitions.",
     run_tags=URGENT,
 )
-check_models = define_asset_job(
+check_models = _job(
     "check_models",
     AssetSelection.assets(model_versions),
     description="Fingerprint the models, and open a new epoch for the cells whose results are outdated.",

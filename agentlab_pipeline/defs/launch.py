@@ -4,15 +4,13 @@ from dagster import DagsterInstance, JobDefinition
 
 from agentlab_pipeline.defs.definitions import defs
 from agentlab_pipeline.defs.failures import OTHER_REPEATS
+from agentlab_pipeline.defs.jobs import QUIET
 from agentlab_pipeline.defs.orders import WORKER_TAG, tags_for
 from agentlab_pipeline.defs.partitions import CELLS_NAME, add_missing_partitions
 from agentlab_pipeline.defs.runs import end_dead_runs
 from agentlab_pipeline.defs.turns import in_turn
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.order import Order
-
-# The events are in the instance; the terminal is for the progress bar.
-_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 class Launcher:
@@ -41,7 +39,7 @@ class Launcher:
     def _execute(self, job: JobDefinition, key: str | None, tags: dict[str, str]) -> str | None:
         with in_turn():
             result = job.execute_in_process(
-                _QUIET, instance=self._instance, partition_key=key, tags=tags | self._signature, raise_on_error=False
+                QUIET, instance=self._instance, partition_key=key, tags=tags | self._signature, raise_on_error=False
             )
         for event in result.get_step_failure_events():
             failure = event.step_failure_data

@@ -8,6 +8,7 @@ from dagster import DagsterInstance, DagsterRun, DagsterRunStatus, RunsFilter
 from agentlab_pipeline.defs.orders import BACKFILL_TAG, PARTITION_TAG, SENSOR_TAG, WORKER_TAG, order_of
 from agentlab_pipeline.pipeline.lab import Lab
 from agentlab_pipeline.pipeline.order import Order, paying_grids
+from agentlab_pipeline.store.last_stop import last_stop
 from agentlab_pipeline.store.ledger.launches import Launch
 
 _CANCELLED = ("CANCELING", "CANCELED")
@@ -53,8 +54,10 @@ def is_cancelled(instance: DagsterInstance, run_id: str) -> bool:
     return False
 
 
-def was_cancelled(instance: DagsterInstance, key: str, launch: Launch) -> bool:
+def was_cancelled(instance: DagsterInstance, lab: Lab, key: str, launch: Launch) -> bool:
     """`key` is the partition of the launch's cell."""
+    if launch.reason == "top_up" and launch.launched_at < last_stop(lab.home):
+        return True
     if launch.backfill and _backfill_is_cancelled(instance, launch.backfill):
         return True
     for last in instance.get_run_records(RunsFilter(tags={PARTITION_TAG: key}), limit=1):

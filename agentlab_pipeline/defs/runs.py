@@ -7,11 +7,13 @@ import time
 from contextlib import suppress
 
 from dagster import AssetExecutionContext, DagsterInstance, DagsterRun, DagsterRunStatus, OpExecutionContext, RunsFilter
+from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
 
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.defs.launches import launched_order, note_launch
-from agentlab_pipeline.defs.orders import PARTITION_TAG, WORKER_TAG, order_of
+from agentlab_pipeline.defs.orders import PARTITION_TAG, SCOPE_TAG, WORKER_TAG, order_of
 from agentlab_pipeline.pipeline.lab import Lab, open_lab
+from agentlab_pipeline.store.last_stop import last_stop
 
 LAUNCHED = [DagsterRunStatus.STARTING, DagsterRunStatus.STARTED, DagsterRunStatus.CANCELING]
 UNFINISHED = [DagsterRunStatus.QUEUED, DagsterRunStatus.NOT_STARTED, *LAUNCHED]
@@ -38,6 +40,19 @@ def end_dead_runs(instance: DagsterInstance, lab: Lab, *, start_s: float = START
             ended += _end(instance, lab, record.dagster_run.run_id)
     lab.ledger.lapse_dead_attempts()
     return ended
+
+
+def cancel_what_was_stopped(instance: DagsterInstance, lab: Lab) -> None:
+    """Call before the daemon starts, which would go on with the backfills and the queue that Ctrl-C left."""
+    stopped_at = last_stop(lab.home)
+    for backfill in instance.get_backfills(BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED])):
+        if backfill.backfill_timestamp < stopped_at:
+            instance.update_backfill(backfill.with_status(BulkActionStatus.CANCELING))  # type: ignore[no-untyped-call]
+    for record in instance.get_run_records(RunsFilter(statuses=UNFINISHED)):
+        run = record.dagster_run
+        may_spend = run.job_name == "launch_grid" or (PARTITION_TAG in run.tags and run.tags.get(SCOPE_TAG) != "reruns")
+        if may_spend and run.remote_job_origin and _is_ours(run) and record.create_timestamp.timestamp() < stopped_at:
+            instance.report_run_canceled(run, "`agentlab ui` was stopped with Ctrl-C.")
 
 
 def after_failure(instance: DagsterInstance, lab: Lab, run: DagsterRun) -> None:

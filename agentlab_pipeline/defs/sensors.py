@@ -117,7 +117,7 @@ def _seeing_through(name: str, reason: SensorReason, every_s: int, description: 
             reason,
             most=_MOST_SENSOR_RUNS - instance.get_runs_count(RunsFilter(statuses=UNFINISHED, tags={SENSOR_TAG: name})),
             busy={cell_id_of(run.partition) for run in unfinished},
-            was_cancelled=lambda launch: was_cancelled(instance, keys.get(launch.cell_id, ""), launch),
+            was_cancelled=lambda launch: was_cancelled(instance, lab, keys.get(launch.cell_id, ""), launch),
         )
         requests = [RunRequest(partition_key=keys[order.cell_id], tags=tags_for(order)) for order in orders]
         return requests or SkipReason("The cells that are due are running, complete, or wait for an allowance.")

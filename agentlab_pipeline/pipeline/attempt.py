@@ -68,6 +68,8 @@ def run_attempt(lab: Lab, payer: Payer, meter: LedgerMeter) -> None:
 
 
 def _store(lab: Lab, attempt: Attempt, baseline: Baseline, assignment: Assignment, meter: LedgerMeter) -> None:
+    # First, so that a call which settles meanwhile is not missed.
+    unsettled_usd = meter.unsettled_usd
     bills = meter.bills
     first_reply = next((bill for bill in bills if bill.usage.input_tokens), None)
     notices = [event for event in assignment.transcript if isinstance(event, Notice)]
@@ -75,6 +77,7 @@ def _store(lab: Lab, attempt: Attempt, baseline: Baseline, assignment: Assignmen
         "wall_s": round(assignment.clock.elapsed_s, 3),
         "usage": sum((bill.usage for bill in bills), Usage()),
         "cost_usd": meter.spent_usd,
+        "unsettled_usd": unsettled_usd,
         "cold_cost_usd": round(meter.spent_usd + (first_reply.cache_saving_usd if first_reply else 0), 9),
         "served_models": _distinct(bill.served_model for bill in bills),
         "upstreams": _distinct(bill.upstream for bill in bills),

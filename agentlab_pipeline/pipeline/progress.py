@@ -42,6 +42,8 @@ class Progress:
     errors: dict[str, int]
     allowance_usd: float | None
     spent_usd: float
+    # The part of it that is the worst case of calls with no reply.
+    unsettled_usd: float
     synthetic_usd: float
     # For the trials that are left, going by those that are scored.
     expected_usd: float | None
@@ -86,6 +88,7 @@ def _progress(lab: Lab, warehouse: DuckDBPyConnection, grid: RegisteredGrid) -> 
         errors=dict(errors),
         allowance_usd=real.allowance_usd,
         spent_usd=real.spent_usd,
+        unsettled_usd=lab.ledger.unsettled_usd(account),
         synthetic_usd=pretend.spent_usd,
         expected_usd=None if mean_usd is None else left * mean_usd,
         seconds_left=left * busy_seconds(recent) / len(recent) if recent else None,

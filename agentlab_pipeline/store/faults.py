@@ -37,13 +37,15 @@ def disk_is_full(owner: object) -> str:
 def full_disk_behind(error: BaseException) -> str | None:
     """Says which disk is full, if that is what the error comes from."""
     faults = [getattr(cause, "orig", None) or cause for cause in _causes(error) if is_storage_fault(cause)]
+    if not faults:
+        return None
     said = next((fault for fault in faults if any(words in str(fault) for words in _FULL_WORDS)), None)
     if said and type(said).__module__.startswith("psycopg"):
         return disk_is_full("the Postgres server")
     home = Home.from_environment().root
     # SQLite may say no more than "disk I/O error".
     with suppress(OSError):
-        if faults and shutil.disk_usage(home).free < FULL_BYTES:
+        if shutil.disk_usage(home).free < FULL_BYTES:
             return disk_is_full(home)
     if said is None:
         return None

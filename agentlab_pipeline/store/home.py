@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentlab_pipeline.core.errors import BadInputError
+
 
 @dataclass(frozen=True)
 class Home:
@@ -11,7 +13,11 @@ class Home:
 
     @classmethod
     def from_environment(cls) -> "Home":
-        return cls(Path(os.environ.get("AGENTLAB_HOME") or ".agentlab").expanduser().resolve())
+        root = Path(os.environ.get("AGENTLAB_HOME") or ".agentlab").expanduser().resolve()
+        # `Path.is_file` would raise for a name that is too long, which has its own message.
+        if os.path.isfile(root):  # noqa: PTH113
+            raise BadInputError(f"AGENTLAB_HOME must be a folder, and {root} is a file.")
+        return cls(root)
 
     @property
     def blobs(self) -> Path:

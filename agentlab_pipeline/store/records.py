@@ -81,6 +81,8 @@ class Attempt(Stored):
     usage: Usage = Usage()
     cost_usd: float = 0.0
     cold_cost_usd: float = 0.0
+    # The worst case of the calls whose reply never came. The ledger counts it, and `cost_usd` does not.
+    unsettled_usd: float = 0.0
     served_models: tuple[str, ...] = ()
     upstreams: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()

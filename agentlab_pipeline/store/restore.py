@@ -34,7 +34,9 @@ def restore_backup(home: Home, file: Path) -> None:
             _pair_with_postgres(home, copy, backup)
             database = Database(home)
             with database.exclusive() as ours:
-                if have_diverged(backup, ours) or not _is_related(copy, backup, ours):
+                # A backup from within the first trial has no folder to compare.
+                is_related = _is_related(copy, backup, ours) or holds_attempts_of(backup, home)
+                if have_diverged(backup, ours) or not is_related:
                     raise BadInputError(
                         f"{home.root} has spent on other trials than the home in {file}, so the two cannot be joined."
                         " Restore into a new AGENTLAB_HOME."

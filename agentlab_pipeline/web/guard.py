@@ -49,7 +49,10 @@ class Guard:
             return None
         if _same(request.cookies.get(self._cookie, ""), self._cookie_value):
             return None
-        advice = "This server needs its token. Open the address that it printed at its start, which ends in ?token=..."
+        advice = (
+            "This server needs its token. Open the address that it printed at its start, which ends in ?token=...\n"
+            "If that says AGENTLAB_TOKEN, put the variable's value in its place."
+        )
         return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
 
     def _is_our_host(self, host: str) -> bool:

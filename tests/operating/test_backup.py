@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import tarfile
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import psycopg2
@@ -16,7 +17,8 @@ from agentlab_pipeline.pipeline.publish import publish
 from agentlab_pipeline.store.home import Home
 from agentlab_pipeline.store.ledger.schema import metadata
 from agentlab_pipeline.store.warehouse.connection import read_warehouse
-from tests.support.cheap import SOLVES, cheap_grid, here, here_json, trials_started
+from tests.operating.processes import Started
+from tests.support.cheap import SOLVE, SOLVES, cheap_grid, eventually, here, here_json, trials_started
 from tests.support.command import agentlab
 from tests.support.stored import Result, store_trials
 
@@ -155,6 +157,38 @@ def test_a_ledger_that_knows_less_than_the_folders_is_rebuilt_and_says_so(mock, 
     assert seen(ledger.parent) == (0.5, 100_000 if fate == "older" else None, 2)
 
 
+def test_a_rebuilt_ledger_keeps_the_calls_that_got_no_reply(mock, private_home, tmp_path):
+    mock.script = lambda request: replace(SOLVE, delay_s=9999 * request.turn)
+    with Started("run", cheap_grid(mock), "--max-spend", 9) as run:
+        eventually(lambda: len(mock.requests) == 2)
+        run.process.terminate()
+        run.process.wait(200)
+    (before,) = here_json("status")["grids"]
+    assert 0 < before["unsettled_usd"] < before["spent_usd"]
+    shutil.copytree(private_home, tmp_path / "home", ignore=shutil.ignore_patterns("ledger.sqlite*"))
+    rebuilt = Lab(Home(tmp_path / "home")).ledger
+    assert rebuilt.balance("grid:grid").spent_usd == before["spent_usd"]
+    assert rebuilt.unsettled_usd("grid:grid") == before["unsettled_usd"]
+
+
+def test_a_finished_trial_outranks_a_backup_of_its_middle(mock, private_home, monkeypatch, tmp_path):
+    mock.script = lambda request: (request.number == 1 and agentlab("backup", "lab.tar.gz"), SOLVES(request))[1]
+    here("run", cheap_grid(mock), "--max-spend", 9)
+    shutil.copytree(private_home, tmp_path / "home", ignore=shutil.ignore_patterns("ledger.sqlite*"))
+    move_to(monkeypatch, tmp_path / "home")
+    assert seen() == (pytest.approx(mock.billed_usd), None, 1)
+    here("restore", "lab.tar.gz")
+    assert seen() == (pytest.approx(mock.billed_usd), 9, 1)
+
+
+def test_a_ledger_that_is_replaced_in_use_is_not_written_to(tmp_path):
+    in_use = Lab(Home(tmp_path)).ledger
+    Home(tmp_path).ledger.unlink()
+    Lab(Home(tmp_path))
+    with pytest.raises(SetupError, match="deleted or replaced while in use"):
+        in_use.set_allowance("grid:grid", 1)
+
+
 def test_a_ledger_that_an_older_release_has_open_is_named_and_then_opens(tmp_path):
     older = sqlite3.connect(Home(tmp_path).ledger)
     older.executescript("PRAGMA journal_mode = WAL; CREATE TABLE other (id)")
@@ -182,6 +216,8 @@ def test_bad_files_are_refused_and_nothing_is_lost(mock, private_home, monkeypat
     Path("cut.tar.gz").write_bytes(Path("lab.tar.gz").read_bytes()[:-9])
     with tarfile.open("outside.tar.gz", "w:gz") as archive:
         archive.addfile(tarfile.TarInfo("trials/../../../../outside"), io.BytesIO())
+    move_to(monkeypatch, "grid.yaml")
+    assert "must be a folder" in refusal("restore", "lab.tar.gz")
     move_to(monkeypatch, "new")
     for name in ("cut.tar.gz", "outside.tar.gz", "grid.yaml", "missing.tar.gz"):
         assert name in refusal("restore", name)

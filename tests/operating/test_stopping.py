@@ -98,7 +98,7 @@ with a_core(threading.Event()):
         assert waiting.result(400) == "scored"
 
 
-def test_under_the_ui_neither_a_cancelled_backfill_nor_an_edited_file_spends(mock):
+def test_under_the_ui_nothing_spends_after_a_cancel_an_edit_or_ctrl_c(mock):
     steps = {"done": SOLVES, "fails": lambda _: Fault(400), "slow": lambda _: replace(SOLVE, delay_s=9999)}
     mock.script = lambda request: steps.get(hint_of(request), SOLVES)(request)
     done = cheap_grid(mock, "grid_definitions/done.yaml", hints=["done"])
@@ -129,6 +129,20 @@ def test_under_the_ui_neither_a_cancelled_backfill_nor_an_edited_file_spends(moc
         steps = {"done": lambda _: replace(SOLVE, delay_s=9999)}
         ui.launch("launch_grid", launch={"grid": "done"})
         eventually(lambda: trials_started(mock)["m", "done"] == 2)
-        ui.process.terminate()
+        os.killpg(ui.process.pid, signal.SIGINT)
         assert ui.process.wait(200) == 0
         eventually(lambda: not ui.processes())
+        assert "The launches have ended" in ui.log.read_text() and "Stack Trace" not in ui.log.read_text()
+
+    paid, steps = len(mock.requests), {}
+    with Ui() as ui:
+        ui.wait_for_a_tick("recover_dead_runs")
+        here("allow", "done", "--max-spend", 70)
+        eventually(lambda: not ledger.launches.due("top_up"))
+        eventually(lambda: not ui.backfills("REQUESTED", "CANCELING"))
+        ui.wait_until_idle()
+        assert len(mock.requests) == paid
+
+        open_lab().home.ledger.unlink()
+        assert ui.process.wait(200) != 0
+        assert "was deleted or replaced while in use" in ui.log.read_text()

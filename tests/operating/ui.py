@@ -78,10 +78,13 @@ class Ui(Started):
         keys = '{ assetNodeOrError(assetKey: {path: ["agent_run"]}) { ... on AssetNode { partitionKeys } } }'
         eventually(lambda: len(self.query(keys)["assetNodeOrError"].get("partitionKeys", ())) >= count, every_s=1)
 
+    def backfills(self, *statuses):
+        found = self.query(BACKFILLS)["partitionBackfillsOrError"]["results"]
+        return [backfill["id"] for backfill in found if backfill["status"] in statuses]
+
     def cancel_backfills(self):
-        for backfill in self.query(BACKFILLS)["partitionBackfillsOrError"]["results"]:
-            if backfill["status"] == "REQUESTED":
-                self.query(CANCEL, id=backfill["id"])
+        for backfill in self.backfills("REQUESTED"):
+            self.query(CANCEL, id=backfill)
 
     def wait_for_a_tick(self, sensor):
         selector, after = REPOSITORY | {"sensorName": sensor}, time.time()

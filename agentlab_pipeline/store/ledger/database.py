@@ -9,8 +9,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, event, insert, select, update
 
+from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.store.home import Home
 from agentlab_pipeline.store.ledger.engines import open_postgres, open_sqlite, postgres_url
 from agentlab_pipeline.store.ledger.pairing import open_team_tables, refuse_sqlite_for_a_team
@@ -34,6 +35,18 @@ class Database:
                 _set_aside_if_damaged(home)
             with self._engine.begin() as connection:
                 self.identity = open_team_tables(connection, home) if url else open_tables(connection)
+            self._file = None if url else (home.ledger, home.ledger.stat().st_ino)
+        event.listen(self._engine, "engine_connect", lambda _: self.check_in_place())
+
+    def check_in_place(self) -> None:
+        """Another file would have other attempts under the numbers that this process holds."""
+        if self._file:
+            path, inode = self._file
+            if not path.exists() or path.stat().st_ino != inode:
+                raise SetupError(
+                    f"{path} was deleted or replaced while in use. Run the command again:"
+                    " it rebuilds the spend from the trial folders."
+                )
 
     def copy_to(self, file: Path) -> None:
         """As of one moment, into a new SQLite file."""

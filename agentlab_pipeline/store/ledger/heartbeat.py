@@ -7,6 +7,7 @@ import time
 from sqlalchemy import Connection, delete, insert, update
 from sqlalchemy.exc import SQLAlchemyError
 
+from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.store.ledger.database import Database
 from agentlab_pipeline.store.ledger.holder import LEASE_S, this_process
 from agentlab_pipeline.store.ledger.schema import workers
@@ -32,6 +33,9 @@ def _beat(database: Database, holder: str) -> None:
         try:
             with database.writing() as connection:
                 _renew(connection, holder)
+        except SetupError:
+            # The ledger is gone, which the process's own work will say.
+            return
         except SQLAlchemyError as error:
             log.warning("The ledger missed a heartbeat: %s", error)
 

@@ -18,7 +18,7 @@ from agentlab_pipeline.store.ledger.holder import dead_among
 from agentlab_pipeline.store.ledger.launches import Launches
 from agentlab_pipeline.store.ledger.meter import LedgerMeter
 from agentlab_pipeline.store.ledger.rebuild import count_rebuilt, rebuild_missing_spend
-from agentlab_pipeline.store.ledger.schema import allowances, attempts, changes, halts, to_nanos
+from agentlab_pipeline.store.ledger.schema import NANOS_PER_USD, allowances, attempts, calls, changes, halts, to_nanos
 from agentlab_pipeline.store.ledger.sightings import Sightings
 from agentlab_pipeline.store.records import TrialKey
 
@@ -61,6 +61,13 @@ class Ledger:
     def balance(self, account: str, *, synthetic: bool = False) -> Balance:
         with self.database.reading() as connection:
             return read_balance(connection, account, synthetic)
+
+    def unsettled_usd(self, account: str) -> float:
+        """The part of the real spend that is the worst case of calls with no reply."""
+        own = (attempts.c.account == account) & ~attempts.c.synthetic & ~calls.c.settled
+        query = select(func.sum(calls.c.cost_nanos)).join(attempts, attempts.c.id == calls.c.attempt_id).where(own)
+        with self.database.reading() as connection:
+            return int(connection.scalar(query) or 0) / NANOS_PER_USD
 
     def accounts_used(self) -> set[str]:
         with self.database.reading() as connection:

@@ -41,7 +41,8 @@ def merge_ledger(backup: Connection, ours: Connection) -> None:
 def _knows_more(row: Row[Any], known: Row[Any]) -> bool:
     closed = row.state in ("finished", "error") and row.holder != REBUILT
     if known.holder == REBUILT:
-        return closed or bool(row.charged_nanos > known.charged_nanos)
+        # A folder is written after its attempt's last call, so it knows more than a ledger of mid-attempt.
+        return closed or (row.state != "running" and bool(row.charged_nanos > known.charged_nanos))
     return known.state in ("running", "lapsed") and (
         closed or (row.state == "lapsed" and row.charged_nanos > known.charged_nanos)
     )

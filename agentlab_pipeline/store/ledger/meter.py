@@ -1,4 +1,4 @@
-"""One admitted attempt's pen in the ledger."""
+"""Records the model calls of one admitted attempt in the ledger."""
 
 import threading
 import time
@@ -41,6 +41,11 @@ class LedgerMeter:
     def spent_usd(self) -> float:
         return sum(to_nanos(bill.cost_usd) for bill in self.bills) / NANOS_PER_USD
 
+    @property
+    def unsettled_usd(self) -> float:
+        with self._lock:
+            return sum(self._worst_cases.values()) / NANOS_PER_USD
+
     def open_call(self, worst_case_usd: float) -> int:
         nanos = to_nanos(worst_case_usd)
         with self._database.writing() as connection:
@@ -55,10 +60,11 @@ class LedgerMeter:
         settled = {"call": call, "cost_nanos": nanos, "settled": True}
         served = {"served_model": bill.served_model, "upstream": bill.upstream}
         with self._database.writing() as connection:
-            connection.execute(_CHARGE, {"row": self._row, "nanos": nanos - self._worst_cases.pop(call)})
+            connection.execute(_CHARGE, {"row": self._row, "nanos": nanos - self._worst_cases[call]})
             connection.execute(_SETTLE, settled | served | bill.usage.model_dump())
         with self._lock:
             self._bills[call] = bill
+            del self._worst_cases[call]
 
     def close(self, state: Literal["finished", "error"]) -> None:
         """Give back what is left of the reservation."""
@@ -71,7 +77,8 @@ class LedgerMeter:
     def _record(self, connection: Connection, nanos: int) -> int:
         row = {"attempt_id": self._row, "sent_at": time.time(), "cost_nanos": nanos, "settled": False}
         call: int = connection.execute(_OPEN, row).inserted_primary_key[0]  # type: ignore[index]
-        self._worst_cases[call] = nanos
+        with self._lock:
+            self._worst_cases[call] = nanos
         return call
 
     def _charge_beyond_reservation(self, connection: Connection, nanos: int) -> None:

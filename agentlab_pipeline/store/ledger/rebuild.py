@@ -50,7 +50,8 @@ def count_rebuilt(connection: Connection) -> int:
 def _add(connection: Connection, key: AttemptKey, attempt: Attempt) -> int | None:
     """The nanodollars added, or None if the ledger lacked nothing."""
     known = connection.execute(select(attempts).filter_by(**key._asdict())).first()
-    cost, started_at = to_nanos(attempt.cost_usd), attempt.started_at.timestamp()
+    unsettled, started_at = to_nanos(attempt.unsettled_usd), attempt.started_at.timestamp()
+    cost = to_nanos(attempt.cost_usd) + unsettled
     if known and known.charged_nanos >= cost:
         return None
     closed = {
@@ -77,8 +78,11 @@ def _add(connection: Connection, key: AttemptKey, attempt: Attempt) -> int | Non
             started_at=started_at,
         )
         row, missing = connection.execute(new.returning(attempts.c.id)).scalar_one(), cost
-    if missing or any(usage.values()):
+    call, unsettled = {"attempt_id": row, "sent_at": started_at}, min(unsettled, missing)
+    if missing > unsettled or any(usage.values()):
         served = attempt.served_models[-1] if attempt.served_models else None
-        call = {"attempt_id": row, "sent_at": started_at, "cost_nanos": missing, "settled": True}
-        connection.execute(insert(calls).values(**call, **usage, served_model=served))
+        settled = {"cost_nanos": missing - unsettled, "settled": True, "served_model": served}
+        connection.execute(insert(calls).values(**call, **settled, **usage))
+    if unsettled:
+        connection.execute(insert(calls).values(**call, cost_nanos=unsettled, settled=False))
     return int(missing)
