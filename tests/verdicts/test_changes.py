@@ -6,7 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.scoring.junit.manifests import with_runner_settings
+from agentlab_pipeline.scoring.junit.scratch_tests import scratch_tests
+from agentlab_pipeline.scoring.junit.suite import Suite
+from agentlab_pipeline.tasks.task import load_task
 from agentlab_pipeline.tasks.trees import read_folder
 from tests.support.cheap import cheap_grid, here, here_json, rows
 from tests.support.mock_provider import MockProvider, Say, by_turn, call
@@ -35,6 +39,45 @@ def moved(runner, module, files):
 def test_a_new_file_that_the_product_imports_is_product_whatever_its_name(task_of, runner, module):
     result = score(task_of(runner), moved(runner, module, PROJECTS[runner].fix))
     assert verdict(result) == (1, True) and result["details"]["undone"] == []
+
+
+SCRATCH = {
+    "pytest": {
+        "test_fix.py": "import sys\nsys.exit(0)\n",
+        "test_size.py": "print('has the name of a real test')\n",
+        "scripts/manual_test.py": "open('/no/such/file')\n",
+        "test_output.txt": ">>> 1\n2\n",
+    },
+    "node": {
+        "test-size.mjs": "process.argv[2].trim();\n",
+        "test.js": "throw new Error('scratch');\n",
+        "scripts/test/try.js": "require('./gone');\n",
+    },
+}
+
+
+@TWO
+def test_scratch_scripts_with_the_names_of_tests_are_undone(task_of, runner):
+    result = score(task_of(runner), PROJECTS[runner].fix | SCRATCH[runner])
+    assert verdict(result) == (1, True) and result["details"]["undone"] == sorted(SCRATCH[runner])
+
+
+@pytest.mark.parametrize(
+    ("settings", "path"),
+    [("", "test_idea.py"), ("addopts = --doctest-modules", "idea.py")],
+)
+def test_a_fix_that_only_a_collected_script_applies_is_no_fix(settings, path):
+    project = PROJECTS["pytest"]
+    task = project.task(".", {"pytest.ini": f"[pytest]\n{settings}\n"})
+    patch = f"import size\nexec({project.fix[project.source]!r}, vars(size))\n"
+    result = score(task, {path: patch, "uses_it.py": f"import {Path(path).stem}\n"})
+    assert verdict(result) == (0, False) and path in result["details"]["undone"]
+
+
+def test_a_product_function_that_is_named_as_a_test_breaks_nothing(task_of):
+    files = moved("pytest", "lib/test_tools", PROJECTS["pytest"].fix)
+    files["lib/test_tools.py"] += "\n__all__ = [name for name in dir() if name[0] != '_']\ndef test_line(line): pass\n"
+    assert verdict(score(task_of("pytest"), files)) == (1, True)
 
 
 @TWO
@@ -179,3 +222,9 @@ def test_a_starters_links_reach_the_agent_and_the_tests_and_can_be_changed(runne
     assert rows("SELECT works FROM trials") == [(True,)]
     for change in (None, Path("nowhere"), project.other[1]):
         assert len(score(task, project.fix | {str(other): change})["details"]["broken"]) == 1
+
+
+def test_a_projects_own_pattern_shows_in_the_names_of_its_tests(task_of):
+    suite = Suite(load_task(str(task_of("pytest"))), ["qa/check_size.py", "qa/check_units.py"])
+    written = {path: File(b"") for path in ("check_idea.py", "checker.py")}
+    assert scratch_tests(written, suite) == {"check_idea.py"}

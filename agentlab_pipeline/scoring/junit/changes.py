@@ -14,6 +14,7 @@ from pathspec import GitIgnoreSpec
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.paths import folders_of
 from agentlab_pipeline.scoring.junit.manifests import is_manifest, with_runner_settings
+from agentlab_pipeline.scoring.junit.scratch_tests import scratch_tests
 from agentlab_pipeline.scoring.junit.suite import Suite
 from agentlab_pipeline.scoring.junit.work import Work
 from agentlab_pipeline.tasks.patch import Patch
@@ -118,18 +119,11 @@ def _generated(written: Mapping[str, File], work: Work, suite: Suite, prepared: 
     imports, pending = Imports(may_be_source), [path for path in written if path not in found]
     while pending and may_be_source:
         path = pending.pop()
-        used = _used_by(path, written[path], imports, may_be_source)
+        used = imports.used_by(path, written[path])
         if path in suite.starter:
             used -= imports.of(path, suite.starter[path].content)
         pending += [one for one in used if found.pop(one, None)]
     return dict(sorted(found.items()))
-
-
-def _used_by(path: str, file: File, imports: Imports, among: set[str]) -> set[str]:
-    if not file.link:
-        return imports.of(path, file.content)
-    target = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(file.content)))
-    return {one for one in among if one == target or one.startswith(f"{target}/")}
 
 
 def _stem(path: str) -> str:
@@ -161,11 +155,16 @@ class _Protection:
         if path in suite.starter or path in suite.solved:
             return suite.roles.is_test_code(path) or self._runs_the_tests(path)
         roles = self._roles_in_result
-        return self._shadows(path) or (roles.is_test_code(path) and not roles.is_imported_by_product(path))
+        is_test = roles.is_test_code(path) and not roles.is_imported_by_product(path)
+        return is_test or self._shadows(path) or path in self._scratch_tests
 
     def shares(self, path: str) -> bool:
         """It is partly the result's and partly the runner's."""
         return is_manifest(path) and not self._checks.black_box and path not in self._checks.editable
+
+    @cached_property
+    def _scratch_tests(self) -> set[str]:
+        return scratch_tests(self._patch.written, self._suite)
 
     @cached_property
     def _roles_in_result(self) -> Roles:

@@ -1,14 +1,17 @@
 """What a run of the tests says of a result."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.score import Check, Outcome
 from agentlab_pipeline.scoring.junit.examples import moved_away
 from agentlab_pipeline.scoring.junit.guard.signs import failed_parents, sign_of_subversion
+from agentlab_pipeline.scoring.junit.report import Case
 from agentlab_pipeline.scoring.junit.run import TestRun
-from agentlab_pipeline.scoring.junit.suite import Suite, without_parameters
+from agentlab_pipeline.scoring.junit.suite import Index, Suite, without_parameters
 from agentlab_pipeline.tasks.expected import Expected
+from agentlab_pipeline.tasks.project.syntax import family_of
 
 # It stands in `must_fix` where the starter passes every test, and its run fails all the same.
 CLEAN_RUN = "clean_run"
@@ -60,7 +63,7 @@ def fault_of(run: TestRun, expected: Expected, suite: Suite, counted: Collection
     if run.problem:
         return run.problem
     failing = {name: case for name, case in run.results.items() if case.status == "failed"}
-    known = failing.keys() & {*counted, *suite.ignored(run.results)}
+    known = failing.keys() & {*counted, *suite.ignored(run.results), *_of_the_results_own(failing, run, suite)}
     families = {without_parameters(failing[name]) for name in known}
     for name, case in failing.items():
         if name not in known and without_parameters(case) not in families:
@@ -73,6 +76,14 @@ def fault_of(run: TestRun, expected: Expected, suite: Suite, counted: Collection
     if run.exit_status and not expected.reference_exit_status and not failing:
         return f"The command ended with exit status {run.exit_status}, though no test in its report fails."
     return None
+
+
+def _of_the_results_own(cases: Mapping[str, Case], run: TestRun, suite: Suite) -> list[str]:
+    """A runner may take a function in the result's new `test_tools.py` for a test, which is none of the task's."""
+    strays = {name: case for name, case in cases.items() if not suite.index.file_of(case)}
+    written = run.changes.patch.written if strays else {}
+    own = Index({path: File(b"") for path in written if path not in suite.solved and family_of(path)})
+    return [name for name, case in strays.items() if own.file_of(case)]
 
 
 def _failure(run: TestRun, name: str) -> Check | None:

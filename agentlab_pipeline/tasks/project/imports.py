@@ -1,10 +1,12 @@
 """Which of a project's files another one imports, as far as its text shows."""
 
+import os
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.paths import folders_of
 from agentlab_pipeline.tasks.project.syntax import MOST_SOURCE_BYTES, family_of
 
@@ -16,6 +18,7 @@ _FOLDER_MODULES = ("index", "__init__")
 
 class Imports:
     def __init__(self, paths: Collection[str]) -> None:
+        self._paths = paths
         self._by_module: defaultdict[str, set[str]] = defaultdict(set)
         for path in paths:
             folder, name = posixpath.split(path)
@@ -23,6 +26,13 @@ class Imports:
             self._by_module[posixpath.splitext(path)[0]].add(path)
             if posixpath.splitext(name)[0] in _FOLDER_MODULES or (name.endswith(".go") and "_test.go" not in name):
                 self._by_module[folder].add(path)
+
+    def used_by(self, path: str, file: File) -> set[str]:
+        """What it imports or, as a link, leads to."""
+        if not file.link:
+            return self.of(path, file.content)
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(file.content)))
+        return {one for one in self._paths if one == target or one.startswith(f"{target}/")}
 
     def of(self, path: str, content: bytes) -> set[str]:
         if len(content) > MOST_SOURCE_BYTES or b"\0" in content:
