@@ -16,6 +16,7 @@ SAMPLE = {
     "svg",
     "webgl",
     "classic-no_gravity",
+    "classic-trail",
     "arcade-flat_score",
     "overlay-dead_restart",
     "table-rotates_through_wall",

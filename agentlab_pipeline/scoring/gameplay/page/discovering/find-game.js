@@ -45,7 +45,7 @@ async function chartBoard(camera, load, way, firstSeed) {
     const lower = await survey(firstSeed, { depth: BELOW_PANELS });
     if (lower?.columns > board.columns && lower.rows >= board.rows) board = lower;
   }
-  return board && withoutSharedRows(camera, load, way, board);
+  return board;
 }
 
 function firstControls({ fall, step }) {
@@ -70,6 +70,13 @@ async function startsAndFalls(player) {
 async function tryWay(camera, load, way, seed) {
   const board = await chartBoard(camera, load, way, seed);
   if (!board) return null;
+  const lower = await withoutSharedRows(camera, load, way, board);
+  const below = lower === board ? null : await tryBoard(camera, load, way, lower);
+  // A piece's trail passes for a preview too, and leaving its rows out makes nothing legible.
+  return below?.legible ? below : tryBoard(camera, load, way, board);
+}
+
+async function tryBoard(camera, load, way, board) {
   const known = {
     recipe: way.recipe,
     board,
