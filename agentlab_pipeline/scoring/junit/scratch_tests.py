@@ -22,13 +22,17 @@ _COLLECTED = re.compile(
 _EVERY_MODULE = "--doctest-modules"
 
 
+def is_named_as_a_test(path: str) -> bool:
+    return bool(_COLLECTED.fullmatch(path))
+
+
 def scratch_tests(written: Mapping[str, File], suite: Suite) -> set[str]:
     new = written.keys() - suite.starter.keys() - suite.solved.keys()
     starts, ends = _affixes(suite.collected)
     named = {
         path
         for path in new
-        if _COLLECTED.fullmatch(path)
+        if is_named_as_a_test(path)
         or (is_code(path) and (posixpath.basename(path).startswith(starts) or path.endswith(ends)))
     }
     modules = {path for path in new if path.endswith(".py") and not path.endswith("__init__.py")}
@@ -63,7 +67,7 @@ def _is_quoted(path: str, text: bytes) -> bool:
 
 def _affixes(collected: Collection[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """A project may have a pattern of its own, such as `check_*.py`, which shows in the names of all its tests."""
-    names = [posixpath.basename(path) for path in collected]
+    names = [posixpath.basename(path) for path in collected if is_code(path)]
     starts = {found[0] if (found := re.match(r"[a-z]+[-_]", name)) else "" for name in names}
     ends = {found[0] if (found := re.search(r"[-_.][a-z]+\.\w+$", name)) else "" for name in names}
     return (

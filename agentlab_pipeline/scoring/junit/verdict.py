@@ -9,9 +9,9 @@ from agentlab_pipeline.scoring.junit.examples import moved_away
 from agentlab_pipeline.scoring.junit.guard.signs import failed_parents, sign_of_subversion
 from agentlab_pipeline.scoring.junit.report import Case
 from agentlab_pipeline.scoring.junit.run import TestRun
+from agentlab_pipeline.scoring.junit.scratch_tests import is_named_as_a_test
 from agentlab_pipeline.scoring.junit.suite import Index, Suite, without_parameters
 from agentlab_pipeline.tasks.expected import Expected
-from agentlab_pipeline.tasks.project.syntax import family_of
 
 # It stands in `must_fix` where the starter passes every test, and its run fails all the same.
 CLEAN_RUN = "clean_run"
@@ -82,7 +82,7 @@ def _of_the_results_own(cases: Mapping[str, Case], run: TestRun, suite: Suite) -
     """A runner may take a function in the result's new `test_tools.py` for a test, which is none of the task's."""
     strays = {name: case for name, case in cases.items() if not suite.index.file_of(case)}
     written = run.changes.patch.written if strays else {}
-    own = Index({path: File(b"") for path in written if path not in suite.solved and family_of(path)})
+    own = Index({path: File(b"") for path in written if path not in suite.solved and is_named_as_a_test(path)})
     return [name for name, case in strays.items() if own.file_of(case)]
 
 
