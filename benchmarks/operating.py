@@ -99,7 +99,7 @@ def stop() -> None:
     game = Path("game.yaml")
     game.write_text("task: tetris\nagent: reference\nrepeats: 2")
     measure("the gameplay bot", game, lambda started: below(started, "--type=renderer"))
-    measure("Sonar", game, lambda started: below(started, "agentlab-sonar"))
+    measure("Sonar", game, lambda started: below(started, "sonar/engine/main.mjs"))
 
 
 def main() -> None:

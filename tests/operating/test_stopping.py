@@ -16,7 +16,9 @@ from agentlab_pipeline.core.errors import AttemptError, StoppedError
 from agentlab_pipeline.core.stopping import Stop, in_background, stopped_by
 from agentlab_pipeline.pipeline.cores import a_core
 from agentlab_pipeline.pipeline.lab import open_lab
+from agentlab_pipeline.scoring.junit.patience import run_patiently
 from agentlab_pipeline.scoring.sonar.process import WarmProcess
+from agentlab_pipeline.workspace.sandbox import Sandbox
 from tests.operating.processes import Started, assert_no_sandbox_is_left, with_argument
 from tests.operating.ui import Ui
 from tests.support.cheap import SOLVE, SOLVES, cheap_grid, eventually, here, hint_of, published, rows, trials_started
@@ -63,6 +65,13 @@ stopping.until_stopped(open_lab(), lambda: subprocess.run(["bash", "-c", "exec -
         started.process.terminate()
         assert started.process.wait(200) == 1
         eventually(lambda: not started.processes())
+
+
+def test_a_stop_ends_the_hidden_tests(tmp_path):
+    stop = Stop()
+    threading.Timer(0.2, stop.set).start()
+    with stopped_by(stop), Sandbox(tmp_path) as sandbox, pytest.raises(StoppedError):
+        run_patiently(sandbox, "sleep 999", 999)
 
 
 def test_a_stop_ends_the_wait_for_sonar():
