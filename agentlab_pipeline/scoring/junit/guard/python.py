@@ -24,6 +24,7 @@ def plant(file: Planting) -> dict[str, bytes]:
     insertions: list[Insertion] = []
     for test in file.declared:
         if test.line in (file.to_fix or ()):
+            insertions += _at_the_start(file, test)
             for operand in _compared(file.path, test.node):
                 before = f"{file.name}.value({operand.start_point[0] + 1}, "
                 insertions += [(operand.start_byte, before), (operand.end_byte, ")")]
@@ -34,6 +35,16 @@ def plant(file: Planting) -> dict[str, bytes]:
     main = [node for node in root.named_children if node.type == "if_statement" and "__main__" in text_of(node)]
     at = main[-1].start_byte if main else len(file.content)
     return {file.path: file.with_insertions([*insertions, (at, _witness(file))])}
+
+
+def _at_the_start(file: Planting, test: Declaration) -> list[Insertion]:
+    """On the line of its first simple statement, so that no line moves. A docstring stays first."""
+    starts = [
+        node.start_byte
+        for node in _own(file.path, test.node, "[(expression_statement) (assert_statement) (return_statement)]")
+        if [child.type for child in children(node)] not in (["string"], ["concatenated_string"])
+    ]
+    return [(min(starts), f"{file.name}.began({test.line}); ")] if starts else []
 
 
 def _at_each_end(file: Planting, test: Declaration) -> Iterator[Insertion]:

@@ -89,4 +89,16 @@ def _early_exit(run: TestRun, expected: Expected, suite: Suite) -> str | None:
                 return f"The run ended early: {path} exited as if it had passed, and reported none of its tests."
     if expected.starter_exit_status and not run.cases and (not run.problem or run.wrote_no_report):
         return "The run ended early: the command exited as if the tests had passed, and reported none of them."
+    if expected.starter_exit_status and (place := _left_in_the_middle(run, expected, suite.index)):
+        return f"The run ended early: it exited in the middle of the test at {place}, as if that had passed."
     return None
+
+
+def _left_in_the_middle(run: TestRun, expected: Expected, index: Index) -> str | None:
+    """A test that began and never ended, of which a report with no failure says nothing."""
+    if run.problem or run.results.keys() >= set(expected.must_fix):
+        return None
+    if any(case.status == "failed" for case in run.cases):
+        return None
+    reported = {place for case in run.cases for place in places_of(case, index)}
+    return min(run.testimony.began.keys() - run.testimony.ended.keys() - reported, default=None)

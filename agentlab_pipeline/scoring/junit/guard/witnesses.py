@@ -17,7 +17,8 @@ from agentlab_pipeline.tasks.project.syntax import MOST_SOURCE_BYTES, family_of
 class Testimony:
     # The files that had witnesses.
     watched: set[str] = field(default_factory=set)
-    # By place: how often a test ran to its end, and how often it threw.
+    # By place: how often a probed test began, how often any test ran to its end, and how often it threw.
+    began: Counter[str] = field(default_factory=Counter)
     ended: Counter[str] = field(default_factory=Counter)
     threw: Counter[str] = field(default_factory=Counter)
     # By assertion: how often it refused a false claim, and how often it accepted them all.
@@ -40,7 +41,7 @@ class Witnesses:
         testimony = Testimony(set(self.files))
         for line, count in Counter(log.decode(errors="replace").splitlines()).items():
             kind, _, what = line.partition(" ")
-            if kind in ("ended", "threw", "refuses", "accepts"):
+            if kind in ("began", "ended", "threw", "refuses", "accepts"):
                 getattr(testimony, kind)[what] = count
         return testimony
 

@@ -129,6 +129,7 @@ module.exports = function witness({ log, file, probed, waiting, concurrent }, ch
       const apply = (_, that, values) => (values[0] || ended(line), done.apply(that, values));
       args[args.length - 1] = new Proxy(done, { apply });
     }
+    if (probed[line]) note("began", `${file}:${line}`);
     let result;
     try {
       result = body.apply(self, args);

@@ -26,6 +26,10 @@ class Witness:
         self.log, self.file, self.methods = settings["log"], settings["file"], settings["methods"]
         self.probed, self.plain, self.chains = set(settings["probed"]), plain, chains
 
+    def began(self, line: int) -> None:
+        if line in self.probed:
+            self.note("began", f"{self.file}:{line}")
+
     def ended(self, line: int, case: Any = None, value: Any = None) -> Any:
         # A failed subtest of unittest lets the test run on.
         if getattr(getattr(case, "_outcome", None), "success", True):
