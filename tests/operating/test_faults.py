@@ -169,6 +169,8 @@ class InTheUi(Operator):
 
     def launch(self):
         def is_launched():
+            # A launch is refused while the allowance has no room.
+            self.watch()
             # After Postgres has dropped it, the web server finds each of its connections dead once.
             with suppress(ServerError):
                 return self.deployment.ui.outcome("launch_grid", launch={"grid": "grid"})[0] == "SUCCESS"
