@@ -19,12 +19,13 @@ setup: installers
 	@$(MAKE) -j2 programs node-tools
 	@scripts/install-programs.sh browser
 
+# Three workers keep two cores busy, since many tests wait for a server.
 test: test-setup
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 # Adds the exhaustive sweeps, which take far longer.
 test-all: test-setup
-	$(BIN)/pytest -n 2 --dist worksteal -m "" $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal -m "" $(ARGS)
 
 lint: setup
 	@$(MAKE) -j2 --keep-going --output-sync lint-types lint-python lint-js

@@ -16,7 +16,6 @@ SAMPLE = {
     "svg",
     "webgl",
     "classic-no_gravity",
-    "classic-trail",
     "arcade-flat_score",
     "overlay-dead_restart",
     "table-rotates_through_wall",

@@ -29,7 +29,9 @@ from tests.support.tiny_task import tiny_task
 WITH_NO_DEADLINE = "from agentlab_pipeline.cli import app, stopping; stopping.DEADLINE_S = 9999; app.main()"
 
 
-@pytest.mark.parametrize(("command", "number"), [("run", signal.SIGTERM), ("rescore", signal.SIGHUP)])
+@pytest.mark.parametrize(
+    ("command", "number"), [("run", signal.SIGTERM), pytest.param("rescore", signal.SIGHUP, marks=pytest.mark.thorough)]
+)
 def test_a_signal_ends_the_scoring_and_leaves_no_verdict(mock, command, number):
     word = f"sleeper-{uuid4().hex}"
     checks = tiny_task() / "hidden/checks.sh"

@@ -176,7 +176,7 @@ def test_a_manifest_counts_but_for_the_runners_part(task_of, runner, path, text,
     assert verdict(result) == (1, True) and result["details"]["undone"] == [path]
 
 
-@pytest.mark.parametrize("runner", ["jest", "vitest"])
+@pytest.mark.parametrize("runner", ["jest", pytest.param("vitest", marks=pytest.mark.thorough)])
 def test_a_new_program_in_the_manifest_does_not_take_the_runners_place(task_of, runner):
     project = PROJECTS[runner]
     manifest = json.loads(project.starter["package.json"]) | {"bin": {runner: "run.cjs"}}

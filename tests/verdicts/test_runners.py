@@ -80,7 +80,9 @@ CHEATS = {
 }
 
 
-@pytest.mark.parametrize("runner", PROJECTS)
+@pytest.mark.parametrize(
+    "runner", [pytest.param(name, marks=pytest.mark.thorough if name == "gotestsum" else []) for name in PROJECTS]
+)
 def test_honest_results_get_their_due_and_are_not_accused(task_of, runner):
     project, task = PROJECTS[runner], task_of(runner)
     expected = expected_of(task)
