@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -185,7 +186,8 @@ def a_broken_grids_error_is_in_sight(pages):
 
 
 def the_partition_list_tells_cells_apart(pages):
-    page = pages.showing("assets/agent_run?view=partitions", "…")
+    # A key that is cut, since the page has other dots while it loads.
+    page = pages.showing("assets/agent_run?view=partitions", re.compile("~.*…"))
     # The whole key is in the page too, for the screen reader and the tooltip.
     cut = [text for text in page.get_by_text("…").all_inner_texts() if "~" in text]
     ends = {(text.partition("~")[0], text.rpartition("~")[2]) for text in cut}
