@@ -72,6 +72,8 @@ class TaskFile(Form):
     """The simple English prompt, in place of the file `prompts/simple.en.md`."""
     starter: Starter | None = None
     """Defaults to the folder `starter`, if there is one."""
+    git_init: bool = False
+    """Whether the agent's workspace is a new git repository, with the starting files as its one commit."""
     include_secrets: Several[PathPattern] = ()
     """Secret files that the agent gets all the same, such as a test's throwaway key. Written as in .gitignore."""
     deletes: Deletions = Deletions()
