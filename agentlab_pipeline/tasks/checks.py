@@ -1,5 +1,6 @@
 """The `checks` of a task file: hidden tests that run by any command that writes JUnit XML."""
 
+import shlex
 from typing import Annotated, Self
 
 from pathspec import GitIgnoreSpec
@@ -27,6 +28,8 @@ class Checks(Form):
 
     command: Annotated[str, Field(pattern=r"\S")]
     """A shell command that runs the tests and writes a report to `$JUNIT_XML`."""
+    arguments: Several[str] = ()
+    """What the command gets as `"$@"`, such as the test files to run."""
     report: str | None = None
     """A shell pattern for the reports, where the command cannot be told to write `$JUNIT_XML`."""
     timeout_s: Annotated[float, Field(gt=0, le=7200)] = 300
@@ -45,6 +48,11 @@ class Checks(Form):
     @property
     def report_pattern(self) -> str:
         return self.report or "$JUNIT_XML"
+
+    @property
+    def script(self) -> str:
+        """The command, with its arguments."""
+        return f"set -- {shlex.join(self.arguments)}\n{self.command}" if self.arguments else self.command
 
     @classmethod
     def from_shorthand(cls, typed: object) -> object:

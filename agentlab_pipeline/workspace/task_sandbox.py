@@ -101,7 +101,7 @@ def _passes_of_reference(task: Task, covers: Covers, *, covered: bool) -> tuple[
                 return 0, False
             sandbox.run(["rm", "-rf", "--", *task.deletes.reference, *task.deletes.hidden])
             sandbox.run(["cp", "-R", "--remove-destination", f"{_CHANGES}/.", "."])
-            ran = sandbox.run(task.checks.command, timeout_s=task.checks.timeout_s, stretches=True, env=CHECKS_ENV)
+            ran = sandbox.run(task.checks.script, timeout_s=task.checks.timeout_s, stretches=True, env=CHECKS_ENV)
             reports = f"shopt -s globstar; cat -- {task.checks.report_pattern}"
             report = sandbox.run(reports, env=CHECKS_ENV, max_output_bytes=MOST_REPORT_BYTES).stdout
     cases = re.split(rb"<testcase\b", report)[1:]

@@ -1,7 +1,8 @@
 """Runs a task's hidden tests on one result."""
 
 import base64
-from collections.abc import Collection, Iterable
+import time
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -39,6 +40,8 @@ class TestRun:
     output: str
     changes: Changes
     witnessed: WitnessLog
+    # How long the command alone took.
+    seconds: float
 
     @cached_property
     def results(self) -> dict[str, Case]:
@@ -49,10 +52,21 @@ class TestRun:
 
 
 def run_tests(
-    suite: Suite, work: Work, guard: GuardSettings | None = None, twins: Collection[str] = (), *, hidden: bool = True
+    suite: Suite,
+    work: Work,
+    guard: GuardSettings | None = None,
+    twins: Collection[str] = (),
+    *,
+    hidden: bool = True,
+    arguments: Sequence[str] | None = None,
 ) -> TestRun:
-    """The set-up runs on the starter alone, so that the result has no say in what is installed."""
+    """The set-up runs on the starter alone, so that the result has no say in what is installed.
+
+    `arguments` take the place of `checks.arguments`.
+    """
     task, checks = suite.task, suite.checks
+    if arguments is not None:
+        checks = checks.model_copy(update={"arguments": tuple(arguments)})
     witnesses = Witnesses(suite, guard) if guard else None
     with scratch_folder() as scratch:
         code = scratch / "code"
@@ -73,7 +87,9 @@ def run_tests(
         with opened as sandbox:
             if checks.report:
                 sandbox.run(f"shopt -s globstar; rm -f -- {checks.report}")
+            began = time.monotonic()
             output, exit_status = run_command(sandbox, checks)
+            seconds = time.monotonic() - began
             reports = _read_files(sandbox, checks.report_pattern)
             log = _read_files(sandbox, witnesses.log) if witnesses and witnesses.files else None
     cases, problem = _cases(reports, checks.report_pattern)
@@ -83,13 +99,13 @@ def run_tests(
     if witnesses:
         witnessed, output = witnesses.read(b"".join(log or [])), witnesses.without_random_name(output)
         cases = [replace(case, message=witnesses.without_random_name(case.message)) for case in cases]
-    return TestRun(cases, twins, problem, reports == [], exit_status, output, changes, witnessed)
+    return TestRun(cases, twins, problem, reports == [], exit_status, output, changes, witnessed, seconds)
 
 
 def run_command(sandbox: Sandbox, checks: Checks) -> tuple[str, int | None]:
     """The end of its output, and its exit status unless it timed out. Nothing that it started outlives it."""
     ran = sandbox.run(
-        f"exec </dev/null 2>&1\n{checks.command}",
+        f"exec </dev/null 2>&1\n{checks.script}",
         timeout_s=checks.timeout_s,
         stretches=True,
         # Half of that is the head, and half the tail.
