@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from jinja2 import StrictUndefined, Template
@@ -9,10 +10,10 @@ from jinja2 import StrictUndefined, Template
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import MistakeError, quoted
-from agentlab_pipeline.tasks.project.roles import Roles
+from agentlab_pipeline.tasks.fix import hash_of, read_fix
 from agentlab_pipeline.tasks.project.syntax import family_of
 from agentlab_pipeline.tasks.task import NAME_PATTERN
-from agentlab_pipeline.tasks.trees import git, read_commit, read_file, read_folder, write_tree
+from agentlab_pipeline.tasks.trees import git, read_file, read_folder, write_tree
 
 GRID_FILE = "grid.yaml"
 _TEMPLATE = Path(__file__).parent / "template"
@@ -35,25 +36,22 @@ def example_task(name: str) -> dict[str, File]:
 
 def task_from_fix(name: str, folder: Path, repository: Path, revision: str) -> dict[str, File]:
     """The commit's tests and runner settings become the hidden ones, and its other changes the reference."""
-    fix = _hash_of(repository, revision)
-    parent = _parent_of(repository, fix)
-    before, after = (read_commit(repository, commit) for commit in (parent, fix))
-    changed = {path: file for path, file in after.items() if file != before.get(path)}
-    deleted = sorted(before.keys() - after.keys())
-    tests = Roles(after).for_the_tests(changed) | Roles(before).for_the_tests(deleted)
-    if tests.issuperset([*changed, *deleted]):
-        raise BadInputError(f"The commit {fix[:12]} changes nothing but tests and their settings, so it has no fix.")
-    side = {path: "hidden" if path in tests else "reference" for path in (*changed, *deleted)}
+    commit = hash_of(repository, revision)
+    parent = _parent_of(repository, commit)
+    fix = read_fix(repository, parent, commit)
+    if not fix.reference:
+        raise BadInputError(f"The commit {commit[:12]} changes nothing but tests and their settings, so it has no fix.")
+    changed = [path for patch in (fix.hidden, fix.reference) for path in (*patch.written, *patch.deleted)]
     settings = _filled(
         read_folder(_TEMPLATE / "from_fix"),
         name=name,
-        fix=fix,
+        fix=commit,
         parent=parent,
         repository=os.path.relpath(repository.resolve(), (folder / name).resolve()),
-        command=_likely_command(sorted(side, key=lambda path: path not in tests), after),
-        deletes={one: [path for path in deleted if side[path] == one] for one in sorted({side[p] for p in deleted})},
+        command=_likely_command(changed, fix.after),
+        deletes=fix.deletes,
     )
-    return settings | {f"{side[path]}/{path}": file for path, file in changed.items()}
+    return settings | fix.files
 
 
 def write_start(folder: Path, name: str, task: dict[str, File]) -> bool:
@@ -73,14 +71,6 @@ def write_start(folder: Path, name: str, task: dict[str, File]) -> bool:
     return needs_grid
 
 
-def _hash_of(repository: Path, revision: str) -> str:
-    git(repository, "rev-parse", "--git-dir")
-    try:
-        return git(repository, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
-    except MistakeError:
-        raise MistakeError(f"The repository {repository} has no commit {quoted(revision)}.") from None
-
-
 def _parent_of(repository: Path, commit: str) -> str:
     parents = git(repository, "rev-parse", f"{commit}^@").decode().split()
     if not parents:
@@ -88,7 +78,7 @@ def _parent_of(repository: Path, commit: str) -> str:
     return parents[0]
 
 
-def _likely_command(changed: list[str], files: dict[str, File]) -> str:
+def _likely_command(changed: list[str], files: Mapping[str, File]) -> str:
     """By the language of the first changed file that has one, and then by package.json."""
     family = next(filter(None, map(family_of, changed)), None)
     if family in _COMMANDS:

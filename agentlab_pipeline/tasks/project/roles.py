@@ -51,7 +51,7 @@ class Roles:
 
     def is_test_code(self, path: str) -> bool:
         """A test, or a helper or data of the tests'. The file need not exist yet."""
-        if not (path in self._collected or _could_be_test_code(path)):
+        if not (path in self._collected or could_be_test_code(path)):
             return False
         if path in self._needed:
             return path in self.tests and self._declares_tests(path)
@@ -130,17 +130,17 @@ class Roles:
     @cached_property
     def _product(self) -> set[str]:
         """The candidates that the product imports, itself or through others."""
-        candidates = {path for path in self._files if path in self._collected or _could_be_test_code(path)}
+        candidates = {path for path in self._files if path in self._collected or could_be_test_code(path)}
         imports = Imports(candidates)
         starts = [path for path in self._files if path in self._needed or path not in candidates]
-        starts = [path for path in starts if is_code(path) and not _is_any_setting(path)]
+        starts = [path for path in starts if is_code(path) and not is_any_setting(path)]
         starts = [path for path in starts if not (path in candidates and path in self.tests)]
         return reachable(starts, lambda path: imports.of(path, self._files[path].content))
 
     def _only_tests_mention(self, word: str) -> bool:
         mention = re.compile(rb"""["'`/]%b["'`/]""" % re.escape(word).encode())
         users = {path for path, file in self._files.items() if is_code(path) and mention.search(file.content)}
-        return bool(users) and all(_could_be_test_code(path) or _is_any_setting(path) for path in users)
+        return bool(users) and all(could_be_test_code(path) or is_any_setting(path) for path in users)
 
     def _can_reach_tests(self, path: str) -> bool:
         folder = re.sub(r"(?:^|/)(?:\.cargo|\.mvn|gradle|[^/]*-info)(?:/.*)?$", "", posixpath.dirname(path))
@@ -152,11 +152,11 @@ class Roles:
         return {"", *(folder for path in self.tests for folder in folders_of(path))}
 
 
-def _is_any_setting(path: str) -> bool:
+def is_any_setting(path: str) -> bool:
     return bool(_RUNNER_SETTINGS.match_file(path) or _BUILD_SETTINGS.match_file(path))
 
 
-def _could_be_test_code(path: str) -> bool:
+def could_be_test_code(path: str) -> bool:
     *folders, name = path.split("/")
     return bool(
         not _TEST_FOLDERS.isdisjoint(folders)

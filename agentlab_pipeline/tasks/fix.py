@@ -1,0 +1,56 @@
+"""A commit, split into its tests and its fix."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.form import MistakeError, quoted
+from agentlab_pipeline.tasks.patch import Patch
+from agentlab_pipeline.tasks.project.roles import Roles
+from agentlab_pipeline.tasks.trees import git, read_commit
+
+
+@dataclass(frozen=True)
+class Fix:
+    before: Mapping[str, File]
+    after: Mapping[str, File]
+    roles: Roles
+    # The tests and runner settings that the commit changes, and its other changes.
+    hidden: Patch
+    reference: Patch
+
+    @property
+    def files(self) -> dict[str, File]:
+        """By their paths in a task's folder."""
+        return {f"{side}/{path}": file for side, patch in self._sides.items() for path, file in patch.written.items()}
+
+    @property
+    def deletes(self) -> dict[str, list[str]]:
+        return {side: list(patch.deleted) for side, patch in self._sides.items() if patch.deleted}
+
+    @property
+    def _sides(self) -> dict[str, Patch]:
+        return {"hidden": self.hidden, "reference": self.reference}
+
+
+def read_fix(repository: Path, parent: str, commit: str) -> Fix:
+    before, after = read_commit(repository, parent), read_commit(repository, commit)
+    changed = {path: file for path, file in after.items() if file != before.get(path)}
+    deleted = sorted(before.keys() - after.keys())
+    roles = Roles(after)
+    tests = roles.for_the_tests(changed) | (Roles(before).for_the_tests(deleted) if deleted else set())
+
+    def side(for_tests: bool) -> Patch:
+        written = {path: file for path, file in changed.items() if (path in tests) == for_tests}
+        return Patch(written, [path for path in deleted if (path in tests) == for_tests])
+
+    return Fix(before, after, roles, side(for_tests=True), side(for_tests=False))
+
+
+def hash_of(repository: Path, revision: str) -> str:
+    git(repository, "rev-parse", "--git-dir")
+    try:
+        return git(repository, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}").decode().strip()
+    except MistakeError:
+        raise MistakeError(f"The repository {repository} has no commit {quoted(revision)}.") from None
