@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, JsonValue, ValidationError
@@ -55,11 +55,22 @@ def _as_json(value: object) -> object:
 JsonObject = Annotated[dict[str, JsonValue], BeforeValidator(_as_json)]
 
 
+class _Place(NamedTuple):
+    path: Path
+    line: int
+    # The last key that was typed: a location may hold keys that a shorthand stands for.
+    key: str
+    # How many parts of the location were found.
+    depth: int
+
+
 class YamlFile:
     def __init__(self, path: Path, root: yaml.Node) -> None:
         self.path = path
         self._root = root
         self._nodes = self._text = 0
+        # A file whose keys were merged into `data`, under this one's. Items of its lists follow this one's.
+        self.base: YamlFile | None = None
         self.data = self._convert(root, depth=0)
 
     def validate(self, model: type[Model]) -> Model:
@@ -69,7 +80,8 @@ class YamlFile:
             raise BadInputError("\n".join(map(self._explain, invalid.errors()[:_MOST_ERRORS_SHOWN]))) from None
 
     def error(self, message: str, *location: str | int) -> BadInputError:
-        return BadInputError(f"{self.path}:{self._find(location)[0]}: {message}")
+        place = self._find(location)
+        return BadInputError(f"{place.path}:{place.line}: {message}")
 
     @contextmanager
     def at(self, *location: str | int) -> Iterator[None]:
@@ -85,25 +97,31 @@ class YamlFile:
             return str(self.error(str(cause), *location, *cause.location))
         if problem["type"] == "missing":
             return str(self.error(f"{quoted(location[-1])} is missing", *location))
-        key = self._find(location)[1]
+        key = self._find(location).key
         expected = "Input should be `key: value` lines" if problem["type"] in ("model_type", "dict_type") else None
         return str(
             self.error(f"{key}: {expected or cause or problem['msg']} (got {quoted(problem['input'])})", *location)
         )
 
-    def _find(self, location: Location) -> tuple[int, str]:
-        """The line, and the last key that was typed: a location may hold keys that a shorthand stands for."""
+    def _find(self, location: Location) -> _Place:
         node = marked = self._root
-        key = "the file"
-        for part in location:
-            if isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
-                node = marked = node.value[part]
-            elif isinstance(node, yaml.MappingNode) and isinstance(part, str):
+        key, depth, in_base = "the file", 0, list(location)
+        for at, part in enumerate(location):
+            if isinstance(part, int):
+                items = node.value if isinstance(node, yaml.SequenceNode) else [marked]
+                if depth == at and part >= len(items):
+                    in_base[at] = part - len(items)
+                elif part < len(items) and (depth == at or isinstance(node, yaml.SequenceNode)):
+                    node = marked = items[part]
+                    depth += 1
+            elif isinstance(node, yaml.MappingNode):
                 exact = [entry for entry in node.value if entry[0].value == part]
                 if entries := exact or [entry for entry in node.value if fold(entry[0].value) == fold(part)]:
                     marked, node = entries[0]
-                    key = part
-        return int(marked.start_mark.line) + 1, key
+                    key, depth = part, depth + 1
+        here = _Place(self.path, int(marked.start_mark.line) + 1, key, depth)
+        there = self.base._find(tuple(in_base)) if self.base else here
+        return there if there.depth > here.depth else here
 
     def _refuse(self, node: yaml.Node, message: str) -> BadInputError:
         return BadInputError(f"{self.path}:{node.start_mark.line + 1}: {message}")

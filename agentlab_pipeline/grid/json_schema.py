@@ -25,6 +25,7 @@ _SHORTHANDS: dict[str, JsonSchemaValue] = {
     "FileSource": _TEXT,
     "Starter": _TEXT,
     "Checks": _TEXT,
+    "Install": {"enum": ["auto"]},
     "PlantedForm": {"type": "number", "minimum": -1, "maximum": 1},
     "ValueForm": {"type": ["string", "null"]},
 }
@@ -57,6 +58,8 @@ def _generate(model: type[BaseModel]) -> JsonSchemaValue:
 def task_schema() -> JsonSchemaValue:
     schema = _generate(TaskFile)
     schema["properties"]["not_applicable"]["propertyNames"] = {"enum": list(BUILT_IN_AXES)}
+    # `install` or `extends` may give the command.
+    del schema["$defs"]["Checks"]["anyOf"][0]["required"]
     return schema
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.core.text import decode
-from agentlab_pipeline.core.yaml_file import read_yaml
 from agentlab_pipeline.tasks.expected import EXPECTED_FILE
 from agentlab_pipeline.tasks.given_files import Given, given_from_commit, given_from_folder
-from agentlab_pipeline.tasks.task import TASK_FILE, Task
+from agentlab_pipeline.tasks.task import TASK_FILE, Task, read_task_file
 from agentlab_pipeline.tasks.trees import read_file
 from agentlab_pipeline.tasks.wording import LANGUAGES, MAX_CHARACTERS
 
@@ -33,7 +32,7 @@ class Material:
 
 
 def load_material(task: Task, *, with_starter: bool = True) -> Material:
-    file = read_yaml(task.folder / TASK_FILE)
+    file = read_task_file(task.folder)
     with file.at("starter"):
         starter = read_starter(task) if with_starter else Given()
     with file.at("prompt"):

@@ -1,6 +1,7 @@
 """A task: a folder with a `task.yaml`."""
 
 import re
+import shlex
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,11 +11,13 @@ from pydantic import Field, field_validator, model_validator
 
 from agentlab_pipeline.core.axes import BUILT_IN_AXES
 from agentlab_pipeline.core.errors import BadInputError, SetupError
-from agentlab_pipeline.core.form import Form, MistakeError, Several, pick, quoted
+from agentlab_pipeline.core.form import Form, MistakeError, Several, fold, pick, quoted
 from agentlab_pipeline.core.shipped import TASK_FIXTURES
-from agentlab_pipeline.core.yaml_file import JsonObject, read_yaml
+from agentlab_pipeline.core.yaml_file import JsonObject, YamlFile, read_yaml
 from agentlab_pipeline.tasks.checks import Checks, PathPattern
+from agentlab_pipeline.tasks.install import COMMAND_FILE, LINK, NO_COMMAND_YET, SETUP, Install
 from agentlab_pipeline.tasks.kit_name import KIT_FILE, find_kit, kit_source
+from agentlab_pipeline.tasks.shared_keys import with_shared_keys
 from agentlab_pipeline.tasks.wording import Text
 
 TASK_FILE = "task.yaml"
@@ -56,6 +59,8 @@ class TaskFile(Form):
 
     name: Annotated[str, Field(pattern=NAME_PATTERN, max_length=100)]
     """Part of every cell's id."""
+    extends: str | None = None
+    """A file of keys that several tasks share, relative to the task's folder. The task's own keys win."""
     checks: Checks | None = None
     """How the hidden tests run."""
     checker: str = "junit"
@@ -78,6 +83,8 @@ class TaskFile(Form):
     """Secret files that the agent gets all the same, such as a test's throwaway key. Written as in .gitignore."""
     deletes: Deletions = Deletions()
     """The starter's files that the reference or the hidden tests do away with."""
+    install: Install | None = None
+    """Builds the environment from the project's own files, and gives `setup` and `checks.command` their defaults."""
     setup: str | None = None
     """A shell command that runs in the sandbox before the agent starts."""
     environment: str | None = None
@@ -93,6 +100,12 @@ class TaskFile(Form):
     @classmethod
     def _known_axes(cls, reasons: dict[str, str]) -> dict[str, str]:
         return {pick(axis, BUILT_IN_AXES, "a built-in axis", axis): reason for axis, reason in reasons.items()}
+
+    @model_validator(mode="after")
+    def _one_environment(self) -> Self:
+        if self.install and self.environment not in (None, LINK):
+            raise MistakeError("`install` builds the environment, so the task cannot name another", "environment")
+        return self
 
 
 class Task(TaskFile):
@@ -117,6 +130,9 @@ class Task(TaskFile):
             secret.is_relative_to(folder) or folder.is_relative_to(secret) for secret in (self.hidden, self.reference)
         ):
             raise BadInputError(f"{self.folder / TASK_FILE}: the `environment` would show the agent the answers")
+        if self.install and not folder.is_dir():
+            build = f"agentlab check-task {shlex.quote(str(self.folder))}"
+            raise SetupError(f"The environment of the task {self.name} is not built. Run: {build}")
         if not folder.is_dir():
             raise SetupError(f"The `environment` of the task {self.name} is missing: there is no folder {folder}.")
         return folder
@@ -182,11 +198,32 @@ def why_gone(source: str) -> str | None:
     )
 
 
+def read_task_file(folder: Path) -> YamlFile:
+    """With the keys of the file that it extends."""
+    return with_shared_keys(read_yaml(folder / TASK_FILE))
+
+
+def _add_found_command(keys: object, folder: Path) -> None:
+    if not isinstance(keys, dict):
+        return
+    spelled = {fold(key): key for key, value in keys.items() if value is not None}
+    checks = keys.get(spelled.get("checks"), {})
+    if "install" not in spelled or keys.get(spelled.get("checker"), "junit") != "junit" or not isinstance(checks, dict):
+        return
+    given = {key: value for key, value in checks.items() if value is not None}
+    if "command" not in map(fold, given):
+        found = (folder / COMMAND_FILE).read_text().strip() if (folder / COMMAND_FILE).is_file() else ""
+        keys[spelled.get("checks", "checks")] = given | {"command": found or NO_COMMAND_YET}
+
+
 def read_task(source: str, base: Path, kit: Path | None = None) -> Task:
     source, named = split_at_kit(source, base)
     folder = find_task(source, base)
-    document = read_yaml(folder / TASK_FILE)
+    document = read_task_file(folder)
+    _add_found_command(document.data, folder)
     file = document.validate(TaskFile)
+    if file.install:
+        file = file.model_copy(update={"environment": LINK, "setup": SETUP if file.setup is None else file.setup})
     kit = find_kit(named, base) if named else kit
     if file.kit:
         with document.at("kit"):

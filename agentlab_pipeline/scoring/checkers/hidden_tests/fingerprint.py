@@ -15,8 +15,9 @@ from agentlab_pipeline.tasks.trees import links_as_files
 def fingerprint(task: Task) -> str:
     """Changes with anything that decides which tests there are, how they run, or what they meet."""
     commit = task.starter and task.starter.commit
+    settings = {"checks", "setup", "deletes", "include_secrets", "install"}
     return _digest(
-        task.model_dump(mode="json", include={"checks", "setup", "deletes", "include_secrets"}, exclude_defaults=True),
+        task.model_dump(mode="json", include=settings, exclude_defaults=True),
         _contents(hidden_patch(task).written),
         _contents(reference_patch(task).written) if has_reference(task) else None,
         commit or _contents((material := load_material(task)).starter | links_as_files(material.links)),
