@@ -54,7 +54,7 @@ LANGUAGES = {
         module="large/p{folder}/m{number}.py",
         test="tests/p{folder}/test_m{number}.py",
         header="import os\nfrom large.p0 import m0\n",
-        function='\n\ndef f{n}(value):\n    """Scales."""\n    scaled = value * {n} + {number}\n    return scaled - 1\n',
+        function='\n\ndef f{n}(value):\n    """Scale."""\n    scaled = value * {n} + {number}\n    return scaled - 1\n',
         test_header="from large.p0 import m0 as m\n",
         test_function="\n\ndef test_f{n}_of_{number}():\n    assert m.f{n}(0) == {expected}\n",
         command='python3 -m pytest -q --junitxml="$JUNIT_XML" "$@"',
@@ -66,7 +66,7 @@ LANGUAGES = {
         module="src/p{folder}/m{number}.ts",
         function=_NODE.function.replace("(value)", "(value: number)"),
         settings=_NODE.settings
-        | {"tsconfig.json": '{"compilerOptions": {"module": "nodenext", "allowJs": true, "types": []}, "include": ["src"]}'},
+        | {"tsconfig.json": '{"compilerOptions": {"module": "nodenext", "allowJs": true}, "include": ["src"]}'},
     ),
 }
 
@@ -98,7 +98,7 @@ def history(language: Language, files: int, commits: int) -> Iterator[str]:
 
 
 def write_tasks(folder: Path, language: Language, files: int, tasks: int) -> list[Path]:
-    git = ["git", "-C", folder / "repository"]
+    git = ["git", "-C", str(folder / "repository")]
     (folder / "repository").mkdir()
     subprocess.run([*git, "init", "-q"], check=True)
     subprocess.run([*git, "fast-import", "--quiet"], input="".join(history(language, files, tasks)), text=True)

@@ -12,10 +12,11 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from agentlab_pipeline.core.shipped import GRID_DEFINITIONS
 from agentlab_pipeline.core.stopping import Stop
 from agentlab_pipeline.grid.plan import plan_grid
-from agentlab_pipeline.pipeline.running.workspace_stage import prepare_workspace
+from agentlab_pipeline.pipeline.running.workspace_stage import prepare_workspace, starting_files_of
 from agentlab_pipeline.tasks.task import load_task
 from agentlab_pipeline.toolchain.node_tools import NPM_TOOL_SET, node_tools
 from agentlab_pipeline.toolchain.offline_npm import offline_npm_cache
+from agentlab_pipeline.workspace.checkout import Checkout
 from agentlab_pipeline.workspace.kits.prepare import kit_mounts_and_env
 from tests.support.paired_simulation import KINDS, coverage
 
@@ -37,7 +38,9 @@ def preparations(folder: Path) -> list[tuple[str, float, int]]:
         workspace, task = folder / cell.id, load_task(cell.task_source)
         workspace.mkdir()
         before, began = kilobytes(folder), time.perf_counter()
-        prepare_workspace(plan.blobs, cell, task, workspace, Stop())
+        prepare_workspace(
+            plan.blobs, cell, task, Checkout(starting_files_of(plan.blobs, cell, task), workspace), Stop()
+        )
         kit_mounts_and_env(task, cell.brief, workspace)
         costs.append((cell.brief.task, time.perf_counter() - began, kilobytes(folder) - before))
     return costs

@@ -73,6 +73,8 @@ class Brief(Record):
     mcp_servers: dict[str, McpServer] = {}
     # A shell command that runs in the sandbox before the agent starts.
     setup: str | None = None
+    # Whether the workspace is a new git repository of one commit.
+    git_init: bool = False
     # The digest of the read-only dependencies that are mounted into the sandbox.
     environment_content: str | None = None
     # Their folder's name, which stored cells may have in place of that digest: see `store/named_environments.py`.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.blobs import File, once_per_file
 from agentlab_pipeline.environments.leaks.answer import Answer
 from agentlab_pipeline.tasks.task import Task
 
@@ -24,6 +24,9 @@ def needs_npm(task: Task, answer: Answer) -> bool:
 
 def names_npm(files: Mapping[str, File], *texts: str) -> bool:
     """Whether the prompts or commands in `texts` speak of Node, or a file is a package.json or names npm or npx."""
-    return any(map(_NODE.search, texts)) or any(
-        f"/{path}".endswith("/package.json") or _NPM.search(file.content) for path, file in files.items()
-    )
+    return any(map(_NODE.search, texts)) or any(map(_is_about_npm, files, files.values()))
+
+
+@once_per_file
+def _is_about_npm(path: str, file: File) -> bool:
+    return f"/{path}".endswith("/package.json") or bool(_NPM.search(file.content))

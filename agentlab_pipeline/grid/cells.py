@@ -33,24 +33,21 @@ from agentlab_pipeline.workspace.brief import (
 from agentlab_pipeline.workspace.kits.kit import CONDITION, WITHOUT, Kit
 from agentlab_pipeline.workspace.noise import CLEAN, noise_text, noise_tokens
 
-MAX_PLAN_BYTES = 1_000_000_000
+MAX_PLAN_BYTES = 2_000_000_000
 
 _LIMIT_AXES = ("max_budget", *SETTING_DEFAULTS)
 
 
 class PlanBlobs(MemoryBlobs):
-    """Hashes a file once however many trees hold it, and bounds the memory that a plan can take."""
+    """Bounds the memory that a plan can take."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._digests: dict[bytes, str] = {}
         self._held = 0
 
-    def put(self, content: bytes) -> str:
-        if content not in self._digests:
-            self.hold(len(content))
-            self._digests[content] = super().put(content)
-        return self._digests[content]
+    def _add(self, digest: str, content: bytes) -> None:
+        self.hold(len(content))
+        super()._add(digest, content)
 
     def hold(self, size: int) -> None:
         self._held += size
@@ -129,6 +126,7 @@ class CellMaker:
             noise=None if noise == CLEAN else self._noise(noise, noise_tokens(noise, model.context_window), language),
             mcp_servers=servers_of(own),
             setup=task.setup,
+            git_init=task.git_init,
             environment_content=self._environment.digest if self._environment else None,
             environment=None if self._environment else task.environment,
             kit=str(self._kit.version(condition)) if self._kit else None,

@@ -1,8 +1,8 @@
 """The structural dimension: is the project all there, and does it build?"""
 
 import re
-from pathlib import Path
 
+from agentlab_pipeline.core.paths import all_folders
 from agentlab_pipeline.core.score import Score
 from agentlab_pipeline.scoring.criteria import share_passed
 from agentlab_pipeline.scoring.registry import checker_for
@@ -34,7 +34,7 @@ class StructuralScorer:
 
 
 def _has_node_files(submission: Submission) -> bool:
-    expected = (folder / "package.json" for folder in (submission.task.reference, submission.baseline) if folder)
-    return any(map(Path.is_file, expected)) or any(
-        _NODE_FILE.fullmatch(one.name) for one in submission.files.rglob("*")
-    )
+    if "package.json" in (submission.start or ()) or (submission.task.reference / "package.json").is_file():
+        return True
+    paths = (*submission.result, *all_folders(submission.result))
+    return any(_NODE_FILE.fullmatch(path.rpartition("/")[2]) for path in paths)

@@ -4,15 +4,17 @@ import errno
 import os
 import re
 import shutil
+import subprocess
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from agentlab_pipeline.store.home import Home
 
 _ABANDONED_AFTER_S = 24 * 3600
+_MOST_WAITS = 200
 
 
 def sync(path: Path) -> None:
@@ -27,6 +29,17 @@ def write_file(path: Path, content: bytes, *, durable: bool = True) -> None:
     """`durable=False` skips the wait for the disk, for files that can be made again."""
     with new_file(path, durable=durable) as draft:
         draft.write_bytes(content)
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """On one file system. Many share one wait for the disk, so a crash before its end may leave some of them empty."""
+    one_wait = len(contents) > _MOST_WAITS
+    for path, content in contents.items():
+        write_file(path, content, durable=not one_wait)
+    if one_wait:
+        synced = subprocess.run(["/bin/sync", "--file-system", next(iter(contents))], capture_output=True, text=True)
+        if synced.returncode:
+            raise OSError(errno.EIO, synced.stderr.strip())
 
 
 @contextmanager

@@ -1,21 +1,39 @@
 """One attempt's folder: what the agent did, which never changes, and the scores added since."""
 
 import json
-import shutil
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from agentlab_pipeline.core.blobs import Blobs, File, bytes_in, changed_from, get_tree
 from agentlab_pipeline.core.score import Dimension, Score
 from agentlab_pipeline.core.transcript import Event
 from agentlab_pipeline.store.atomic import new_folder, write_file
 from agentlab_pipeline.store.home import Home
-from agentlab_pipeline.store.records import FORMAT, Attempt, NewerFormatError, ScorerCrash, Scoring, StoredScore
+from agentlab_pipeline.store.records import (
+    CHANGES_FORMAT,
+    FORMAT,
+    Attempt,
+    NewerFormatError,
+    ScorerCrash,
+    Scoring,
+    StoredScore,
+)
+from agentlab_pipeline.tasks.patch import Patch
+from agentlab_pipeline.tasks.trees import write_tree
+from agentlab_pipeline.workspace.snapshot import read_snapshot
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+# An attempt that would repeat more of its baseline than this stores only its changes.
+MOST_REPEATED_BYTES = 1_000_000
+_BLOCK_BYTES = 4096
+
+
+def _room_for(files: Mapping[str, File]) -> int:
+    return bytes_in(files) + len(files) * _BLOCK_BYTES
 
 
 @dataclass(frozen=True)
@@ -29,7 +47,13 @@ class AttemptFolder:
 
     @property
     def files(self) -> Path:
+        """The final files, unless the attempt has `changes`."""
         return self.path / "files"
+
+    @property
+    def changes(self) -> Path:
+        """The final files that differ from the attempt's baseline."""
+        return self.path / "changes"
 
     @property
     def diff(self) -> Path:
@@ -55,7 +79,20 @@ class AttemptFolder:
     def crash_records(self) -> list[Path]:
         return list(self.path.glob("scores/crashes/*.json"))
 
-    def write(self, attempt: Attempt, transcript: Sequence[Event], files: Path, diff: str) -> None:
+    def write(
+        self,
+        attempt: Attempt,
+        transcript: Sequence[Event],
+        files: Mapping[str, File],
+        diff: str,
+        baseline: Mapping[str, File] | None = None,
+    ) -> None:
+        """`baseline` is the tree that the attempt names, which must be in the home's blobs."""
+        changed = changed_from(baseline or {}, files)
+        only_changes = _room_for(files) - _room_for(changed) > MOST_REPEATED_BYTES
+        if baseline and only_changes:
+            not_kept = sorted((baseline.keys() - files.keys()).difference(attempt.deleted or ()))
+            attempt = attempt.model_copy(update={"format": CHANGES_FORMAT, "not_kept": tuple(not_kept)})
         with new_folder(self.home, self.path) as draft_path:
             draft = AttemptFolder(self.home, draft_path)
             draft.record.write_bytes(attempt.to_bytes())
@@ -63,7 +100,19 @@ class AttemptFolder:
             lines = [{"format": FORMAT}, *(event.model_dump() for event in transcript)]
             draft.transcript.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="ascii")
             draft.diff.write_text(diff, encoding="utf-8", errors="replace")
-            shutil.copytree(files, draft.files)
+            write_tree(changed if only_changes else files, draft.changes if only_changes else draft.files)
+
+    def stored_files(self) -> dict[str, File]:
+        """What the folder itself holds of the final files."""
+        return read_snapshot(self.changes if self.changes.is_dir() else self.files)
+
+    def result(self, attempt: Attempt, blobs: Blobs) -> dict[str, File]:
+        """All the final files."""
+        if attempt.format < CHANGES_FORMAT:
+            return self.stored_files()
+        return Patch(self.stored_files(), [*(attempt.deleted or ()), *attempt.not_kept]).over(
+            get_tree(blobs, attempt.baseline)
+        )
 
     def read_transcript(self) -> list[Event]:
         header, *events = map(json.loads, self.transcript.read_bytes().splitlines())

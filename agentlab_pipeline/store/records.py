@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from pydantic import Field
 
@@ -15,6 +15,8 @@ from agentlab_pipeline.core.transcript import Ending
 from agentlab_pipeline.core.usage import Usage
 
 FORMAT = 1
+# Of an attempt whose folder has `changes/` in place of `files/`.
+CHANGES_FORMAT = 2
 
 
 class NewerFormatError(AgentLabError):
@@ -27,6 +29,8 @@ def now() -> datetime:
 
 
 class Stored(Record):
+    newest_format: ClassVar[int] = FORMAT
+
     format: int = FORMAT
 
     @classmethod
@@ -34,7 +38,7 @@ class Stored(Record):
         """Raises ValueError for a damaged file. A newer format is not damage, and must not be set aside."""
         document = json.loads(path.read_bytes())
         found = document.get("format") if isinstance(document, dict) else None
-        if isinstance(found, int) and found > FORMAT:
+        if isinstance(found, int) and found > cls.newest_format:
             raise NewerFormatError(path, found)
         return cls.model_validate(document)
 
@@ -68,6 +72,8 @@ class Epoch(Stored):
 class Attempt(Stored):
     """One try at a trial. It has an ending if the agent has a result, and an error if not."""
 
+    newest_format: ClassVar[int] = CHANGES_FORMAT
+
     cell: Cell
     epoch: int
     repeat: int
@@ -94,6 +100,8 @@ class Attempt(Stored):
     links: dict[str, str] = Field(default_factory=dict)
     # The baseline's files that are gone. None in an attempt that did not record them.
     deleted: tuple[str, ...] | None = None
+    # In format 2, the baseline's other files that the result lacks: those left out, or now links.
+    not_kept: tuple[str, ...] = ()
 
     @property
     def trial(self) -> TrialKey:

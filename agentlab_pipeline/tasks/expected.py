@@ -19,6 +19,8 @@ class GuardSettings(Record):
     # Files whose tests fail when they are probed, and when they are watched at all.
     unprobed: tuple[str, ...] = ()
     unguarded: tuple[str, ...] = ()
+    # The test files that the command runs, where those are few of many. If empty, all are watched.
+    only: tuple[str, ...] = ()
     # The assertions that refuse a false claim.
     assertions: tuple[str, ...] = ()
     # By place: how many cases pass without running to their end.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.blobs import File, changed_from
 from agentlab_pipeline.core.form import MistakeError, quoted
 from agentlab_pipeline.tasks.patch import Patch
 from agentlab_pipeline.tasks.project.roles import Roles
@@ -36,7 +36,7 @@ class Fix:
 
 def read_fix(repository: Path, parent: str, commit: str) -> Fix:
     before, after = read_commit(repository, parent), read_commit(repository, commit)
-    changed = {path: file for path, file in after.items() if file != before.get(path)}
+    changed = changed_from(before, after)
     deleted = sorted(before.keys() - after.keys())
     roles = Roles(after)
     tests = roles.for_the_tests(changed) | (Roles(before).for_the_tests(deleted) if deleted else set())

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.blobs import File, once_per_file
 from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.core.paths import link_target
 from agentlab_pipeline.core.shipped import SHIPPED
@@ -29,13 +29,14 @@ class Given:
     outward: list[str] = field(default_factory=list)
 
 
+@once_per_file
+def is_secret(path: str, file: File) -> bool:
+    return is_secret_file(path, file.content)
+
+
 def without_secrets(files: Mapping[str, File], named: Collection[str] = ()) -> Given:
     allowed = GitIgnoreSpec.from_lines(named)
-    withheld = {
-        path: file
-        for path, file in files.items()
-        if is_secret_file(path, file.content) and not allowed.match_file(path)
-    }
+    withheld = {path: file for path, file in files.items() if is_secret(path, file) and not allowed.match_file(path)}
     return Given({path: file for path, file in files.items() if path not in withheld}, withheld)
 
 

@@ -1,13 +1,16 @@
 """Which of a folder's files git does not ignore. Git itself is asked, whether or not the folder is a checkout."""
 
 import os
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.form import MistakeError
-from agentlab_pipeline.tasks.trees import git
+from agentlab_pipeline.core.paths import all_folders
+from agentlab_pipeline.tasks.trees import git, write_tree
 
 
 def not_ignored(folder: Path, names: list[str]) -> list[str]:
@@ -29,6 +32,17 @@ def not_ignored(folder: Path, names: list[str]) -> list[str]:
     else:
         return names
     return _kept(folder, names, listed)
+
+
+def ignored_among(paths: Collection[str], files: Mapping[str, File]) -> set[str]:
+    """Those of the paths that the tree's .gitignore files match. Git sees only those files and the paths' names."""
+    places = {f"{folder}/.gitignore".lstrip("/") for folder in ("", *all_folders(paths))}
+    rules = {path: files[path] for path in places if path in files and not files[path].link}
+    if not (paths and rules):
+        return set()
+    with TemporaryDirectory() as folder:
+        write_tree(dict.fromkeys(paths, File(b"")) | rules, Path(folder))
+        return set(paths) - _listed_afresh(Path(folder), Path(folder), [])
 
 
 def _kept(folder: Path, names: list[str], listed: set[str]) -> list[str]:

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.blobs import File, bytes_in
 from agentlab_pipeline.core.form import MistakeError
+from agentlab_pipeline.core.recent import Recent
 from agentlab_pipeline.core.text import decode
 from agentlab_pipeline.tasks.expected import EXPECTED_FILE
 from agentlab_pipeline.tasks.given_files import Given, given_from_commit, given_from_folder
@@ -80,10 +81,21 @@ def _tests(task: Task) -> dict[str, dict[str, File]]:
     return tests
 
 
+_from_commits = Recent[Given](lambda given: bytes_in(given.files))
+
+
 def read_starter(task: Task) -> Given:
+    """Callers share the answer, and must not change it."""
     source = starter_source(task)
     if source is None:
         return Given()
+    if task.starter and task.starter.commit and source.is_dir():
+        key = (source, task.starter.commit, task.include_secrets, task.folder)
+        return _from_commits.get(key, lambda: _read_starter(task, source))
+    return _read_starter(task, source)
+
+
+def _read_starter(task: Task, source: Path) -> Given:
     if task.starter and task.starter.commit:
         given = given_from_commit(source, task.starter.commit, task.include_secrets)
     else:
@@ -93,6 +105,8 @@ def read_starter(task: Task) -> Given:
     tasks = [folder for folder in folders if folder + EXPECTED_FILE in given.files]
     if task.folder.is_relative_to(source):
         tasks.append(f"{task.folder.relative_to(source).as_posix()}/")
+    if not tasks:
+        return given
     return replace(
         given,
         files={path: file for path, file in given.files.items() if not path.startswith(tuple(tasks))},

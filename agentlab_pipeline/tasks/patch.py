@@ -23,8 +23,10 @@ class Patch:
         return bool(self.written or self.deleted)
 
     def over(self, files: Mapping[str, File]) -> dict[str, File]:
-        gone = set(self.deleted)
-        return {path: file for path, file in files.items() if path not in gone} | dict(self.written)
+        kept = dict(files)
+        for path in self.deleted:
+            kept.pop(path, None)
+        return kept | dict(self.written)
 
     def apply(self, root: Path) -> None:
         """The folder may hold links, and none is followed."""

@@ -1,28 +1,38 @@
 """The files that a workspace starts with: read from a folder or a commit, and written out again."""
 
 import os
+import re
 import stat
 import subprocess
-from collections.abc import Collection, Iterator, Mapping
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import accumulate, groupby
 from pathlib import Path
+from weakref import WeakValueDictionary
 
-from agentlab_pipeline.core.blobs import File, MemoryBlobs, put_tree
+from agentlab_pipeline.core.blobs import File, bytes_in, digest_of, listing_of, shared
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.core.paths import folders_of, link_target
+from agentlab_pipeline.core.recent import Recent
 
-MAX_FILES = 20_000
-MAX_BYTES = 200_000_000
+MAX_FILES = 100_000
+MAX_BYTES = 1_000_000_000
 # Left behind by tools. They would change cell ids.
 LITTER = {".git", "node_modules", "__pycache__", ".DS_Store", ".venv", ".agentlab"}
 # Holds the operator's keys.
 SECRETS = ".env"
 _LINK_MODE = "120000"
+_HASH = re.compile(r"[0-9a-fA-F]{7,64}")
+# Git itself refuses to check out such a path.
+_LEADS_OUT = re.compile(r"[\t/](\.\.?)[/\0]")
+# Bounds the memory that reading takes beyond the files' own.
+_BATCH_BYTES = 2**26
 
 
 def _check_size(source: Path, files: int, size: int) -> None:
     if files > MAX_FILES or size > MAX_BYTES:
-        raise MistakeError(f"{source} is too large: the limit is {MAX_FILES:,} files and {MAX_BYTES // 10**6} MB")
+        raise MistakeError(f"{source} is too large: the limit is {MAX_FILES:,} files and {MAX_BYTES // 10**9} GB")
 
 
 def read_file(path: Path) -> File:
@@ -31,7 +41,7 @@ def read_file(path: Path) -> File:
         if not stat.S_ISREG(status.st_mode):
             raise MistakeError(f"{path} is not a regular file")
         _check_size(path, 1, status.st_size)
-        return File(path.read_bytes(), executable=bool(status.st_mode & stat.S_IXUSR))
+        return shared(File(path.read_bytes(), executable=bool(status.st_mode & stat.S_IXUSR)))
     except OSError as error:
         raise MistakeError(f"{path}: {error.strerror}") from None
 
@@ -85,7 +95,7 @@ def read_optional_folder(folder: Path, *, links: bool = False) -> dict[str, File
 
 
 def tree_digest(files: Mapping[str, File]) -> str:
-    return put_tree(MemoryBlobs(), files)
+    return digest_of(listing_of(files))
 
 
 def write_tree(files: Mapping[str, File], folder: Path) -> None:
@@ -122,18 +132,53 @@ def git(repository: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     return done.stdout
 
 
+_commits = Recent[dict[str, File]](bytes_in)
+# By git's mode and id.
+_read_before: WeakValueDictionary[str, File] = WeakValueDictionary()
+
+
 def read_commit(repository: Path, commit: str) -> dict[str, File]:
-    """The commit's regular files and links, with no history for the agent to read the answer from."""
-    listing = os.fsdecode(git(repository, "ls-tree", "-r", "-z", "--long", commit)).split("\0")[:-1]
-    entries = [(*details.split(), path) for details, path in (line.split("\t", 1) for line in listing)]
-    modes = ("100", _LINK_MODE)
-    regular = [(mode, blob, int(size), path) for mode, _, blob, size, path in entries if mode.startswith(modes)]
-    _check_size(repository, len(regular), sum(size for _, _, size, _ in regular))
-    batch = git(repository, "cat-file", "--batch", stdin="".join(f"{blob}\n" for _, blob, _, _ in regular).encode())
+    """The commit's regular files and links, with no history for the agent to read the answer from.
+
+    Of a commit near one that was lately read, only the files that differ are read.
+    """
+    # A branch may have moved, and a repository may be gone.
+    key = (repository, commit) if _HASH.fullmatch(commit) and repository.is_dir() else object()
+    return dict(_commits.get(key, lambda: _read_commit(repository, commit)))
+
+
+def _read_commit(repository: Path, commit: str) -> dict[str, File]:
+    listing = os.fsdecode(git(repository, "ls-tree", "-r", "-z", commit))
+    if odd := _LEADS_OUT.search(listing):
+        raise MistakeError(f"the commit {commit} of {repository} has a file or folder named {odd[1]}")
+    entries = (line.split("\t", 1) for line in listing.split("\0") if line.startswith(("100", _LINK_MODE)))
+    blobs = {sys.intern(path): blob for blob, path in entries}
+    _check_size(repository, len(blobs), 0)
+    files = {blob: file for blob in blobs.values() if (file := _read_before.get(blob))}
+    sizes = {blob: len(file.content) for blob, file in files.items()}
+    if unread := list(set(blobs.values()).difference(files)):
+        answers = git(repository, "cat-file", "--batch-check=%(objectsize)", stdin=_ids_of(unread)).splitlines()
+        if not all(map(bytes.isdigit, answers)):
+            raise MistakeError(f"git cannot read {repository}: it lacks some files of the commit {commit}")
+        sizes |= dict(zip(unread, map(int, answers), strict=True))
+    _check_size(repository, len(blobs), sum(sizes[blob] for blob in blobs.values()))
+    batches = zip(accumulate(sizes[blob] for blob in unread), unread, strict=True)
+    for _, batch in groupby(batches, lambda pair: pair[0] // _BATCH_BYTES):
+        files |= _read_blobs(repository, {blob: sizes[blob] for _, blob in batch})
+    return {path: files[blob] for path, blob in blobs.items()}
+
+
+def _ids_of(blobs: Iterable[str]) -> bytes:
+    return "".join(f"{blob.rpartition(' ')[2]}\n" for blob in blobs).encode()
+
+
+def _read_blobs(repository: Path, sizes: Mapping[str, int]) -> dict[str, File]:
+    batch = git(repository, "cat-file", "--batch", "--buffer", stdin=_ids_of(sizes))
     files = {}
     end = -1
-    for mode, _, size, path in regular:
+    for blob, size in sizes.items():
         start = batch.index(b"\n", end + 1) + 1
         end = start + size
-        files[path] = File(batch[start:end], executable=mode == "100755", link=mode == _LINK_MODE)
+        file = File(batch[start:end], executable=blob.startswith("100755"), link=blob.startswith(_LINK_MODE))
+        files[blob] = _read_before[blob] = shared(file)
     return files

@@ -8,7 +8,7 @@ from typing import TypeVar
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.cell import McpServer
 from agentlab_pipeline.core.form import MistakeError, quoted
-from agentlab_pipeline.core.paths import folders_of
+from agentlab_pipeline.core.paths import all_folders, folders_of
 from agentlab_pipeline.workspace.guidance import SKILL_FILE, SKILLS_FOLDERS
 
 TOOLS = ("bash", "read", "write", "edit", "glob", "grep", "lint", "browser", "subagent")
@@ -105,7 +105,5 @@ def _append(files: dict[str, File], path: str, text: str) -> None:
 
 
 def _check_folders(files: Mapping[str, File]) -> None:
-    for path in files:
-        for folder in folders_of(path):
-            if folder in files:
-                raise MistakeError(f"{quoted(folder)} would be both a file and a folder in the workspace")
+    if both := all_folders(files).intersection(files):
+        raise MistakeError(f"{quoted(min(both))} would be both a file and a folder in the workspace")

@@ -1,12 +1,16 @@
 """The instruction files and skills in a folder of starting files."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import yaml
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.text import decode_leniently
+from agentlab_pipeline.tasks.trees import write_tree
 
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
 SKILLS_FOLDERS = (".agents/skills", ".claude/skills")
@@ -52,6 +56,16 @@ def skills_in(project: Path, folders: tuple[str, ...] = SKILLS_FOLDERS) -> list[
             if path.name not in skills and (text := _read(project, place / SKILL_FILE)):
                 skills[path.name] = _skill(place, "\n".join(text.splitlines()))
     return list(skills.values())
+
+
+def guidance_among(files: Mapping[str, File]) -> tuple[dict[str, str], list[Skill]]:
+    """The instructions and skills of a tree."""
+    paths = [path for path in files if path in INSTRUCTION_FILES or path.startswith(SKILLS_FOLDERS)]
+    if not paths:
+        return {}, []
+    with TemporaryDirectory() as name:
+        write_tree({path: files[path] for path in paths}, project := Path(name))
+        return instructions_in(project), skills_in(project)
 
 
 def _skill(folder: PurePosixPath, text: str) -> Skill:

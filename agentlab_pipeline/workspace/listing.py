@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from agentlab_pipeline.core.paths import folders_of
+from agentlab_pipeline.core.paths import all_folders
 
 INSTALLED_OR_CACHED = frozenset(
     {".git", ".hg", ".svn", "node_modules", ".npm", ".pnpm-store", ".venv", "venv", "__pycache__", ".agentlab"}
@@ -20,6 +21,13 @@ FOLDER_MARKS = frozenset({"CACHEDIR.TAG", "pyvenv.cfg"})
 INSTALLED = "installed, cached or version-control files"
 MAX_PATH_BYTES = 1024
 MAX_DEPTH = 32
+
+
+class Untouched(NamedTuple):
+    """Tracked files that are known to be as they were, and folders that are known to have gained no entry."""
+
+    files: set[str]
+    folders: set[str]
 
 
 @contextmanager
@@ -40,19 +48,20 @@ def opened(root: int, path: str, flags: int) -> Iterator[int]:
 class Listing:
     """`tracked` files are looked up by name, so neither the entry limit nor a rule about names drops them."""
 
-    def __init__(self, root: int, tracked: Collection[str], most: int, skip: os.stat_result) -> None:
-        self._root, self._tracked, self._room, self._skip = root, tracked, most, skip
-        self.tracked_folders = {"", *(folder for path in tracked for folder in folders_of(path))}
-        # Regular files, with their sizes.
+    def __init__(self, root: int, tracked: Collection[str], most: int, untouched: Untouched) -> None:
+        self._root, self._tracked, self._room = root, tracked, most
+        self.tracked_folders = {"", *all_folders(tracked)}
+        # Regular files, with their sizes. Untouched ones are not among them.
         self.files: dict[str, int] = {}
         self.links: list[str] = []
         # Tracked files that are known to be gone, and not merely out of reach.
         self.missing: list[str] = []
         self.left_out: dict[str, str] = {}
-        for path in tracked:
+        for path in [path for path in tracked if path not in untouched.files]:
             self._look_up(path)
         # Each new folder takes its turn, so that a flood under one does not keep the others from being seen.
-        turns = deque(deque([new]) for folder in sorted(self.tracked_folders) for new in self._list(folder))
+        touched = sorted(self.tracked_folders - untouched.folders)
+        turns = deque(deque([new]) for folder in touched for new in self._list(folder))
         while turns:
             folders = turns.popleft()
             folders += self._list(folders.popleft())
@@ -107,7 +116,7 @@ class Listing:
         elif path.count("/") + 1 >= MAX_DEPTH:
             self.left_out[path] = f"nested more than {MAX_DEPTH} deep"
         else:
-            return not os.path.samestat(found, self._skip)
+            return True
         return False
 
     def _add(self, path: str, found: os.stat_result) -> None:

@@ -6,6 +6,7 @@ cannot run that way do they get the real copies. The agent never does.
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 from agentlab_pipeline.core.blobs import canonical_json, digest_of
@@ -17,10 +18,13 @@ from agentlab_pipeline.tasks.checks import CHECKS_ENV, MOST_REPORT_BYTES
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.toolchain.cache import cache_folder, fill_once
+from agentlab_pipeline.workspace.checkout import Checkout
 from agentlab_pipeline.workspace.covers.mounts import ENVIRONMENT_INSIDE, Covers, covers_of, environment_places
+from agentlab_pipeline.workspace.reuse import checked_out, owned_by
 from agentlab_pipeline.workspace.sandbox import Mount, Provisions, Sandbox
 from agentlab_pipeline.workspace.sandbox.layout import ENVIRONMENT
 from agentlab_pipeline.workspace.scratch import scratch_folder
+from agentlab_pipeline.workspace.starting import set_up
 
 SETUP_TIMEOUT_S = 900
 _CHANGES = "/opt/changes"
@@ -53,9 +57,12 @@ def run_setup(
     mounts: Iterable[Mount] = (),
     *,
     for_agent: bool = False,
+    provisions: Provisions | None = None,
 ) -> None:
     """Only what it leaves in the workspace lasts."""
-    with Sandbox(workspace, mounts=mounts, provisions=task_provisions(task, for_agent=for_agent)) as sandbox:
+    with Sandbox(
+        workspace, mounts=mounts, provisions=provisions or task_provisions(task, for_agent=for_agent)
+    ) as sandbox:
         result = sandbox.run(command, timeout_s=SETUP_TIMEOUT_S, stop=stop, merge_stderr=True)
     if not result.ok:
         how = f"did not end in {SETUP_TIMEOUT_S} s" if result.timed_out else "failed"
@@ -63,6 +70,12 @@ def run_setup(
             f"The set-up command of task {task.name} {how}:\n{result.output[-2000:].strip()}\n"
             "It runs in the sandbox, with no network. The task's `environment` can bring in what it would download."
         )
+
+
+def set_up_task(task: Task, checkout: Checkout, links: Mapping[str, str], provisions: Provisions | None = None) -> None:
+    """For checks. An agent's workspace is set up by its brief."""
+    run = partial(run_setup, task, task.setup, checkout.folder, provisions=provisions) if task.setup else None
+    set_up(checkout, links, run, git_init=task.git_init)
 
 
 def checks_need_copies(task: Task, covers: Covers) -> bool:
@@ -75,7 +88,7 @@ def checks_need_copies(task: Task, covers: Covers) -> bool:
         if not flawless and _passes_of_reference(task, covers, covered=False)[0] > passed:
             (entry / "needed").touch()
 
-    settings = task.model_dump(mode="json", include={"checks", "setup", "deletes"})
+    settings = task.model_dump(mode="json", include={"checks", "setup", "deletes", "git_init"})
     state = digest_of(canonical_json([covers.state, settings]))[:32]
     return (fill_once(cache_folder() / "stand-ins" / f"tried-{state}", try_both) / "needed").exists()
 
@@ -92,13 +105,14 @@ def _passes_of_reference(task: Task, covers: Covers, *, covered: bool) -> tuple[
     """How many hidden tests pass, and whether all do. It is a rough count, on which no score rests."""
     assert task.checks is not None
     answer, provisions = covers.search.answer, _provisions(task, covers, covered=covered)
-    with scratch_folder() as scratch:
-        workspace, changes = scratch / "workspace", scratch / "changes"
-        write_tree(answer.starter, workspace)
+    # It may be asked while an attempt runs, whose checkouts must never have held the reference.
+    with owned_by(None), checked_out(answer.starter) as checkout, scratch_folder() as changes:
         write_tree(answer.changed | answer.hidden, changes)
-        with Sandbox(workspace, mounts=[Mount(changes, _CHANGES)], provisions=provisions) as sandbox:
-            if task.setup and not sandbox.run(task.setup, timeout_s=SETUP_TIMEOUT_S).ok:
-                return 0, False
+        try:
+            set_up_task(task, checkout, {}, provisions)
+        except SetupError:
+            return 0, False
+        with Sandbox(checkout.folder, mounts=[Mount(changes, _CHANGES)], provisions=provisions) as sandbox:
             sandbox.run(["rm", "-rf", "--", *task.deletes.reference, *task.deletes.hidden])
             sandbox.run(["cp", "-R", "--remove-destination", f"{_CHANGES}/.", "."])
             ran = sandbox.run(task.checks.script, timeout_s=task.checks.timeout_s, stretches=True, env=CHECKS_ENV)

@@ -14,10 +14,11 @@ from agentlab_pipeline.core.shipped import TASK_FIXTURES
 from agentlab_pipeline.grid.axes import built_in_values
 from agentlab_pipeline.grid.plan import plan_grid
 from agentlab_pipeline.pipeline.planning.register import allow, register
-from agentlab_pipeline.pipeline.running.workspace_stage import prepare_workspace
+from agentlab_pipeline.pipeline.running.workspace_stage import prepare_workspace, starting_files_of
 from agentlab_pipeline.store.lab import open_lab
 from agentlab_pipeline.tasks.task import load_task
 from agentlab_pipeline.toolchain.cache import cache_folder
+from agentlab_pipeline.workspace.checkout import Checkout
 from agentlab_pipeline.workspace.prompt import first_message
 from tests.support.agent_stage import run_agent_stage
 from tests.support.assignment import MemoryMeter, run_agent
@@ -70,7 +71,8 @@ def run_cells(tmp_path, monkeypatch):
                 assignment = Assignment(
                     served, task, workspace, first_message(cell.brief, plan.blobs), 1, MemoryMeter()
                 )
-                prepare_workspace(plan.blobs, cell, task, workspace, assignment.stop)
+                checkout = Checkout(starting_files_of(plan.blobs, cell, task), workspace)
+                prepare_workspace(plan.blobs, cell, task, checkout, assignment.stop)
                 run_agent(assignment)
             yield mock.requests, workspace
 

@@ -130,7 +130,7 @@ def test_a_damaged_score_costs_a_rescore_and_not_the_trial():
 def test_a_newer_format_is_refused_and_left_in_place():
     store(published=False)
     record = min(open_lab().home.trials.rglob("attempt.json"))
-    record.write_text('{"format": 2}')
+    record.write_text('{"format": 99}')
     with pytest.raises(NewerFormatError):
         refresh_warehouse(open_lab())
     assert record.exists()

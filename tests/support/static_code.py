@@ -37,9 +37,9 @@ def write_files(files):
 def submission(files, baseline=None, from_scratch=True, **fields):
     return Submission(
         task=load_task("tetris").model_copy(update={"from_scratch": from_scratch}),
-        files=write_files(files),
+        result_tree=write_files(files),
         evidence=write_files({}),
-        baseline=None if baseline is None else write_files(baseline),
+        start_tree=None if baseline is None else write_files(baseline),
         **fields,
     )
 

@@ -3,8 +3,6 @@
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from agentlab_pipeline.core.blobs import File
@@ -19,7 +17,6 @@ from agentlab_pipeline.scoring.composite import composite
 from agentlab_pipeline.store.lab import open_lab
 from agentlab_pipeline.store.records import Attempt, Scoring, TrialKey, now
 from agentlab_pipeline.tasks.task import load_task
-from agentlab_pipeline.tasks.trees import write_tree
 from tests.support.grids import planned
 
 
@@ -97,9 +94,7 @@ def store_trial(lab, cell, key, result, versions, number=1, account="grid:test")
         baseline=cell.brief.files,
     )
     transcript = result.transcript or [Prompt(role="user", text=cell.brief.prompt), Reply(text="Done.")]
-    with TemporaryDirectory() as files:
-        write_tree({path: File(text.encode()) for path, text in result.files.items()}, Path(files))
-        folder.write(attempt, transcript, Path(files), result.diff)
+    folder.write(attempt, transcript, {path: File(text.encode()) for path, text in result.files.items()}, result.diff)
     if result.error:
         return
     scores, versions = _scores(result, transcript), versions | result.versions

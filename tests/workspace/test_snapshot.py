@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.errors import BadInputError, SetupError
 from agentlab_pipeline.workspace.diff import diff_trees
 from agentlab_pipeline.workspace.sandbox import Sandbox
@@ -87,14 +88,14 @@ def test_output_never_crowds_out_source(tmp_path, flood, limits):
     tracked = {"src/old.js": "x" * 500, "src/venv/kept.js": "x"}
     source = tracked | {"src/old.js": "y" * 520, "src/beside.js": "y" * 40, "src/new/very/deep/new.js": "y" * 40}
     folder = folder_of(source | {flood.format(number): "0" * 9 for number in range(100)})
-    taken = limited(folder, tmp_path, {path: len(text) for path, text in tracked.items()}, **limits)
+    taken = limited(folder, tmp_path, {path: File(text.encode()) for path, text in tracked.items()}, **limits)
     assert taken.left_out and not taken.deleted
     assert {path: contents(tmp_path).get(path) for path in source} == {p: text.encode() for p, text in source.items()}
 
 
 def test_a_file_that_is_left_out_is_not_deleted(tmp_path):
     folder = folder_of({"large": "x" * 100, "now/a/folder": ""})
-    taken = limited(folder, tmp_path, {"large": 1, "gone/file": 1, "now/a": 1}, MOST_FILE_BYTES=9)
+    taken = limited(folder, tmp_path, dict.fromkeys(["large", "gone/file", "now/a"], File(b"x")), MOST_FILE_BYTES=9)
     assert (taken.deleted, list(taken.left_out)) == (("gone/file", "now/a"), ["large"])
 
 

@@ -15,8 +15,9 @@ from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.environments.leaks.folder import Folder
 from agentlab_pipeline.environments.visible import secret_files_in
 from agentlab_pipeline.store.blobs import FolderBlobs
+from agentlab_pipeline.tasks.given_files import is_secret
 from agentlab_pipeline.tasks.material import read_starter
-from agentlab_pipeline.tasks.secret_files import is_secret_file, secrets_in_file
+from agentlab_pipeline.tasks.secret_files import secrets_in_file
 from agentlab_pipeline.tasks.task import load_task
 from agentlab_pipeline.tasks.trees import read_file
 
@@ -60,5 +61,5 @@ def _of_the_operator() -> Iterator[str]:
 
 def _in_files(files: Mapping[str, File]) -> Iterator[str]:
     for path, file in files.items():
-        if is_secret_file(path, file.content):
+        if is_secret(path, file):
             yield from secrets_in_file(file.content)

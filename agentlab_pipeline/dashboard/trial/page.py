@@ -3,9 +3,12 @@
 import zipfile
 from collections.abc import Callable
 from functools import cached_property, partial
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.errors import AttemptError
 from agentlab_pipeline.core.score import DIMENSIONS, NOT_SUBVERTED, Dimension, Score
 from agentlab_pipeline.core.table import Row
 from agentlab_pipeline.dashboard.cells import verdict
@@ -15,6 +18,7 @@ from agentlab_pipeline.dashboard.trial.game import game_document
 from agentlab_pipeline.dashboard.trial.transcript import Step, steps_of
 from agentlab_pipeline.scoring.set_aside import set_aside
 from agentlab_pipeline.store.attempt_folder import AttemptFolder
+from agentlab_pipeline.store.blobs import FolderBlobs
 from agentlab_pipeline.store.records import Attempt, StoredScore
 
 Read = TypeVar("Read")
@@ -124,12 +128,19 @@ class TrialPage:
         return page if isinstance(page, str) else None
 
     def _game(self) -> Row:
-        return game_document(self._folder.files, self._evidence("functional"), self.game_page or "")
+        return game_document(self._all_files(), self._evidence("functional"), self.game_page or "")
+
+    def _all_files(self) -> dict[str, File]:
+        return self._folder.result(self.attempt, FolderBlobs(self._source.home.blobs)) if self.attempt else self._files
 
     def _lines_of(self, name: str) -> list[str]:
-        file = (self._folder.files / name).resolve()
-        inside = file.is_relative_to(self._folder.files.resolve()) and file.is_file()
-        return file.read_text(encoding="utf-8", errors="replace").split("\n") if inside else []
+        file = self._files.get(name)
+        return TextIOWrapper(BytesIO(file.content), "utf-8", "replace").read().split("\n") if file else []
+
+    @cached_property
+    def _files(self) -> dict[str, File]:
+        """Of a large repository, only those that changed. Findings are in no others."""
+        return self._read("files", self._folder.stored_files) or {}
 
     def _record(self, dimension: Dimension) -> Path:
         return self._folder.score_record(dimension, self._row[f"{dimension}_version"])
@@ -140,6 +151,6 @@ class TrialPage:
     def _read(self, what: str, read: Callable[[], Read]) -> Read | None:
         try:
             return read()
-        except (OSError, ValueError, LookupError, zipfile.BadZipFile):
+        except (AttemptError, OSError, ValueError, LookupError, zipfile.BadZipFile):
             self.unreadable.append(what)
             return None

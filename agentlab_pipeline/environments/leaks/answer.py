@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentlab_pipeline.core.blobs import File, canonical_json, digest_of
+from agentlab_pipeline.core.blobs import File, bytes_in, canonical_json, digest_of
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import MistakeError
+from agentlab_pipeline.core.recent import Recent
 from agentlab_pipeline.tasks.material import read_starter
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import read_optional_folder, tree_digest
+
+# With the size of the starter, which is the key.
+_digests = Recent[tuple[str, int]](lambda known: known[1])
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,8 @@ class Answer:
         return self.starter[path].content if path in self.starter else b""
 
     def digest(self) -> str:
-        trees = [tree_digest(files) for files in (self.starter, self.changed, self.hidden)]
-        return digest_of(canonical_json(trees))
+        starter = _digests.get(self.starter, lambda: (tree_digest(self.starter), bytes_in(self.starter)))[0]
+        return digest_of(canonical_json([starter, tree_digest(self.changed), tree_digest(self.hidden)]))
 
 
 def read_answer(task: Task) -> Answer:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from agentlab_pipeline.pipeline.checking.leak_warnings import leak_warnings
 from agentlab_pipeline.pipeline.checking.score_folder import score_folder
@@ -12,11 +11,13 @@ from agentlab_pipeline.scoring.registry import checker_for
 from agentlab_pipeline.tasks.material import load_material
 from agentlab_pipeline.tasks.patch import Patch, reference_patch
 from agentlab_pipeline.tasks.task import Task
-from agentlab_pipeline.tasks.trees import add_links, write_tree
 from agentlab_pipeline.workspace.kits.prepare import whole_starter
+from agentlab_pipeline.workspace.reuse import checked_out
 from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import Snapshot, sizes_of, snapshot
-from agentlab_pipeline.workspace.task_sandbox import run_setup
+from agentlab_pipeline.workspace.snapshot import Snapshot
+from agentlab_pipeline.workspace.starting import without_repository
+from agentlab_pipeline.workspace.task_sandbox import set_up_task
+from agentlab_pipeline.workspace.tree import Tree
 
 
 def check_task(task: Task, repeats: int) -> TaskCheck:
@@ -30,23 +31,22 @@ def check_task(task: Task, repeats: int) -> TaskCheck:
 
 
 @contextmanager
-def _as_result(task: Task, patch: Patch) -> Iterator[tuple[Path, Snapshot]]:
+def _as_result(task: Task, patch: Patch) -> Iterator[tuple[Tree, Snapshot]]:
     """The files go through set-up and snapshot as a trial's do, so that whatever a trial would lose is lost here."""
     starter, links = whole_starter(task), load_material(task).links
-    with scratch_folder() as workspace, scratch_folder() as files:
-        write_tree(starter, workspace)
-        if task.setup:
-            run_setup(task, task.setup, workspace)
-        add_links(links, workspace)
-        patch.apply(workspace)
-        yield files, snapshot(workspace, files, tracked=sizes_of(starter, links))
+    with checked_out(starter) as checkout:
+        set_up_task(task, checkout, links)
+        patch.apply(checkout.folder)
+        found = checkout.capture(starter, links)
+    with scratch_folder() as folder:
+        yield Tree(folder, found.files), without_repository(found.snapshot) if task.git_init else found.snapshot
 
 
-def _check_scores(task: Task, reference: Path, repeats: int) -> TaskCheck:
+def _check_scores(task: Task, reference: Tree, repeats: int) -> TaskCheck:
     with _as_result(task, Patch()) as (nothing, _):
         after, before = (
-            [score_folder(folder, task, ["functional"])["functional"] for _ in range(repeats)]
-            for folder in (reference, nothing)
+            [score_folder(tree.folder, task, ["functional"])["functional"] for _ in range(repeats)]
+            for tree in (reference, nothing)
         )
     flaky: set[str] = set()
     for scores in (after, before):

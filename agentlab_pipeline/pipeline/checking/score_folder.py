@@ -9,10 +9,10 @@ from agentlab_pipeline.scoring.registry import scorer_for
 from agentlab_pipeline.scoring.scorer import Submission
 from agentlab_pipeline.tasks.material import load_material
 from agentlab_pipeline.tasks.task import Task
-from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.workspace.kits.prepare import whole_starter
 from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import sizes_of, snapshot
+from agentlab_pipeline.workspace.snapshot import capture
+from agentlab_pipeline.workspace.tree import Tree
 
 
 def score_folder(
@@ -27,15 +27,15 @@ def score_folder(
     """The folder is only read. With `evidence`, each dimension's screenshots are kept in a folder under it."""
     page = _relative_page(folder, entry) if entry else None
     starter, links = whole_starter(task), load_material(task).links
+    found = capture(folder, starter, links)
     scores = {}
     for dimension in dimensions:
         with scratch_folder() as scratch:
-            taken = snapshot(folder, scratch / "files", tracked=sizes_of(starter, links))
-            write_tree(starter, scratch / "baseline")
+            files, baseline = Tree(scratch / "files", found.files), Tree(scratch / "baseline", starter)
             kept = (evidence or scratch) / dimension
             kept.mkdir(parents=True, exist_ok=True)
             submission = Submission(
-                task, scratch / "files", kept, scratch / "baseline", entry=page, real_time=real_time, snapshot=taken
+                task, files, kept, baseline, entry=page, real_time=real_time, snapshot=found.snapshot
             )
             scores[dimension] = scorer_for(task, dimension).score(submission)
     return scores

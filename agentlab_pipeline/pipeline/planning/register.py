@@ -35,8 +35,7 @@ def register(lab: Lab, plan: Plan, *, by_operator: bool = True) -> RegisteredGri
     )
     check_models_of(plan, lab)
     _refuse_what_cannot_run(grid)
-    for content in plan.blobs.contents.values():
-        lab.blobs.put(content)
+    lab.blobs.put_all(plan.blobs)
     for cell in cells:
         lab.trials.add_cell(cell)
     if not lab.grids.is_current(grid):

@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import ExitStack
 from importlib.metadata import version
 
 from agentlab_pipeline.agents.agent import AgentClock, Assignment
 from agentlab_pipeline.agents.registry import agent_of
 from agentlab_pipeline.agents.small_window import refuse_small_window
-from agentlab_pipeline.core.blobs import Blobs, digest_of, get_tree
+from agentlab_pipeline.core.blobs import Blobs, changed_from, digest_of, get_tree
 from agentlab_pipeline.core.cell import Brief
 from agentlab_pipeline.core.transcript import Notice
 from agentlab_pipeline.core.usage import Usage
@@ -15,18 +16,20 @@ from agentlab_pipeline.environments.npm import names_npm
 from agentlab_pipeline.pipeline.running.causes import outside_cause
 from agentlab_pipeline.pipeline.running.disk import refuse_after_full_disk
 from agentlab_pipeline.pipeline.running.request import Funding
-from agentlab_pipeline.pipeline.running.workspace_stage import Baseline, prepare_workspace
+from agentlab_pipeline.pipeline.running.workspace_stage import Baseline, prepare_workspace, starting_files_of
 from agentlab_pipeline.store.faults import describe
 from agentlab_pipeline.store.lab import Lab
 from agentlab_pipeline.store.ledger.meter import LedgerMeter
 from agentlab_pipeline.store.records import Attempt, now
 from agentlab_pipeline.tasks.task import load_task
+from agentlab_pipeline.tasks.trees import links_as_files
+from agentlab_pipeline.workspace.checkout import Checkout
 from agentlab_pipeline.workspace.diff import diff_trees
 from agentlab_pipeline.workspace.kits.prepare import kit_mounts_and_env
 from agentlab_pipeline.workspace.prompt import first_message
+from agentlab_pipeline.workspace.reuse import checked_out, owned_by
 from agentlab_pipeline.workspace.sandbox.sandbox import provisioned
-from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import read_snapshot, sizes_of, snapshot
+from agentlab_pipeline.workspace.starting import without_repository
 
 log = logging.getLogger(__name__)
 _VERSION = version("agentlab")
@@ -46,19 +49,24 @@ def run_attempt(lab: Lab, funding: Funding, meter: LedgerMeter) -> None:
         wall_s=0,
         baseline=cell.brief.files,
     )
-    with scratch_folder() as workspace:
+    task = load_task(cell.task_source)
+    with owned_by(lab.trials.folder(trial, attempt.number)), ExitStack() as checkouts:
+        # It stands in until the starting files are written, so that a failure to do so is stored too.
+        checkout, baseline = checkouts.enter_context(checked_out({})), Baseline(cell.brief.files, {}, {})
         assignment = Assignment(
             cell=cell,
-            task=load_task(cell.task_source),
-            workspace=workspace,
+            task=task,
+            workspace=checkout.folder,
             first_message=first_message(cell.brief, lab.blobs),
             seed=int(digest_of(f"{cell.id} {trial.epoch} {trial.repeat}".encode())[:15], 16),
             meter=meter,
             stop=lab.stop,
         )
-        baseline = Baseline(cell.brief.files, {})
         try:
-            baseline = prepare_workspace(lab.blobs, cell, assignment.task, workspace, lab.stop)
+            checkout = checkouts.enter_context(checked_out(starting_files_of(lab.blobs, cell, task)))
+            assignment.workspace = workspace = checkout.folder
+            baseline = Baseline(cell.brief.files, get_tree(lab.blobs, cell.brief.files), {})
+            baseline = prepare_workspace(lab.blobs, cell, task, checkout, lab.stop)
             assignment.mounts, assignment.env = kit_mounts_and_env(assignment.task, cell.brief, workspace)
             assignment.npm = _cell_needs_npm(cell.brief, lab.blobs)
             assignment.clock = AgentClock()
@@ -71,12 +79,14 @@ def run_attempt(lab: Lab, funding: Funding, meter: LedgerMeter) -> None:
         except Exception as error:
             log.debug("Attempt %s at %s failed", attempt.number, trial, exc_info=True)
             problem = outside_cause(lab.home, cell.task_source, error) or describe(error)
-            _store(lab, attempt.model_copy(update={"error": problem}), baseline, assignment, meter)
+            _store(lab, attempt.model_copy(update={"error": problem}), checkout, baseline, assignment, meter)
             raise
-        _store(lab, attempt.model_copy(update={"ending": ending}), baseline, assignment, meter)
+        _store(lab, attempt.model_copy(update={"ending": ending}), checkout, baseline, assignment, meter)
 
 
-def _store(lab: Lab, attempt: Attempt, baseline: Baseline, assignment: Assignment, meter: LedgerMeter) -> None:
+def _store(
+    lab: Lab, attempt: Attempt, checkout: Checkout, baseline: Baseline, assignment: Assignment, meter: LedgerMeter
+) -> None:
     # First, so that a call which settles meanwhile is not missed.
     unsettled_usd = meter.unsettled_usd
     bills = meter.bills
@@ -92,19 +102,16 @@ def _store(lab: Lab, attempt: Attempt, baseline: Baseline, assignment: Assignmen
         "upstreams": _distinct(bill.upstream for bill in bills),
         "warnings": _distinct(notice.text for notice in notices if notice.kind == "warning"),
     }
-    before = get_tree(lab.blobs, baseline.files)
-    with scratch_folder() as files:
-        taken = snapshot(
-            assignment.workspace,
-            files,
-            tracked=sizes_of(before, baseline.links.keys() & attempt.cell.brief.links.keys()),
-        )
-        after = read_snapshot(files, {path: to for path, to in taken.links.items() if baseline.links.get(path) != to})
-        # A file that was left out is not shown as deleted.
-        shown = {path: before[path] for path in before.keys() & {*after, *taken.deleted}}
-        record = attempt.model_copy(update={**measured, **dict(taken), "baseline": baseline.files})
-        folder = lab.trials.folder(attempt.trial, attempt.number)
-        folder.write(record, assignment.transcript, files, diff_trees(shown, after))
+    before, brief = baseline.files, attempt.cell.brief
+    found = checkout.capture(before, baseline.links.keys() & brief.links.keys())
+    taken = without_repository(found.snapshot) if brief.git_init else found.snapshot
+    new_links = links_as_files({path: to for path, to in taken.links.items() if baseline.links.get(path) != to})
+    after = changed_from(before, found.files) | new_links
+    # A file that was left out is not shown as deleted.
+    shown = {path: before[path] for path in (*after, *taken.deleted) if path in before}
+    record = attempt.model_copy(update={**measured, **dict(taken), "baseline": baseline.digest})
+    folder = lab.trials.folder(attempt.trial, attempt.number)
+    folder.write(record, assignment.transcript, found.files, diff_trees(shown, after), before)
 
 
 def _cell_needs_npm(brief: Brief, blobs: Blobs) -> bool:

@@ -21,9 +21,10 @@ from agentlab_pipeline.store.lab import Lab
 from agentlab_pipeline.store.records import Attempt, ScorerCrash, Scoring
 from agentlab_pipeline.store.trial import Trial
 from agentlab_pipeline.tasks.task import Task, load_task, why_gone
-from agentlab_pipeline.tasks.trees import write_tree
+from agentlab_pipeline.workspace.reuse import discard, owned_by
 from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import MOST_LISTED, Snapshot, read_snapshot
+from agentlab_pipeline.workspace.snapshot import MOST_LISTED, Snapshot
+from agentlab_pipeline.workspace.tree import Tree
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +62,7 @@ def combine_scores(lab: Lab, request: TrialRequest) -> list[Trial]:
             combined = composite(scores["functional"], scores["sonar"])
             trial.folder.add_scoring(Scoring(number=number, versions=versions, composite=combined))
             lab.ledger.record_change(request.cell_id)
+            discard(trial.folder)
     return [trial for trial in trials_to_score(lab, request) if trial.scoring and trial.scoring.versions == versions]
 
 
@@ -90,14 +92,12 @@ def _ensure_score(lab: Lab, trial: Trial, task: Task, dimension: Dimension) -> S
 
 
 def _score(lab: Lab, trial: Trial, task: Task, dimension: Dimension, evidence: Path) -> Score:
-    with scratch_folder() as scratch:
-        files, baseline = read_snapshot(trial.folder.files), get_tree(lab.blobs, trial.attempt.baseline)
-        write_tree(files, scratch / "files")
-        write_tree(baseline, scratch / "baseline")
+    with scratch_folder() as scratch, owned_by(trial.folder):
+        files, baseline = trial.folder.result(trial.attempt, lab.blobs), get_tree(lab.blobs, trial.attempt.baseline)
         submission = Submission(
             task=task,
-            files=scratch / "files",
-            baseline=scratch / "baseline",
+            result_tree=Tree(scratch / "files", files),
+            start_tree=Tree(scratch / "baseline", baseline),
             evidence=evidence,
             transcript=trial.folder.read_transcript(),
             prompt=trial.attempt.cell.brief.prompt,

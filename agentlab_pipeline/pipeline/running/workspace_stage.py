@@ -1,7 +1,8 @@
 """Lays out what the agent starts from."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
 from typing import NamedTuple
 
 from agentlab_pipeline.core.blobs import Blobs, File, get_tree, put_tree
@@ -10,12 +11,11 @@ from agentlab_pipeline.core.errors import AgentLabError
 from agentlab_pipeline.core.stopping import Stop
 from agentlab_pipeline.store.lab import Lab
 from agentlab_pipeline.tasks.task import Task, load_task
-from agentlab_pipeline.tasks.trees import add_links, write_tree
+from agentlab_pipeline.workspace.checkout import Checkout
 from agentlab_pipeline.workspace.kits.mounts import dependency_mounts
 from agentlab_pipeline.workspace.kits.prepare import with_project
 from agentlab_pipeline.workspace.prompt import first_message
-from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import read_snapshot, sizes_of, snapshot
+from agentlab_pipeline.workspace.starting import set_up_for_agent
 from agentlab_pipeline.workspace.task_sandbox import run_setup
 
 
@@ -23,7 +23,8 @@ class Baseline(NamedTuple):
     """The workspace once the task's set-up has run."""
 
     # The digest of its tree of regular files.
-    files: str
+    digest: str
+    files: Mapping[str, File]
     links: dict[str, str]
 
 
@@ -42,21 +43,26 @@ def _stored_files(blobs: Blobs, cell: Cell) -> dict[str, File]:
     if cell.brief.cell_id() != cell.id:
         raise AgentLabError(f"The stored settings of cell {cell.id} were edited: they no longer give its id.")
     first_message(cell.brief, blobs)
+    # The tree may still be in memory, though the home has lost it.
+    blobs.get(cell.brief.files)
     return get_tree(blobs, cell.brief.files)
 
 
-def prepare_workspace(blobs: Blobs, cell: Cell, task: Task, workspace: Path, stop: Stop) -> Baseline:
-    """For one attempt. The set-up runs each time, since a snapshot leaves out what it installs."""
+def starting_files_of(blobs: Blobs, cell: Cell, task: Task) -> dict[str, File]:
     files = _stored_files(blobs, cell)
-    if cell.brief.kit:
-        files = with_project(task, cell.brief, files)
-    write_tree(files, workspace)
-    if not (cell.brief.setup or cell.brief.links):
-        return Baseline(put_tree(blobs, files) if cell.brief.kit else cell.brief.files, {})
-    if cell.brief.setup:
-        mounts = dependency_mounts(workspace) if cell.brief.kit else []
-        run_setup(task, cell.brief.setup, workspace, stop, mounts, for_agent=True)
-    add_links(cell.brief.links, workspace)
-    with scratch_folder() as baseline:
-        links = snapshot(workspace, baseline, tracked=sizes_of(files, cell.brief.links)).links
-        return Baseline(put_tree(blobs, read_snapshot(baseline)), links)
+    return with_project(task, cell.brief, files) if cell.brief.kit else files
+
+
+def prepare_workspace(blobs: Blobs, cell: Cell, task: Task, checkout: Checkout, stop: Stop) -> Baseline:
+    """For one attempt. The set-up runs each time, since a snapshot leaves out what it installs."""
+    brief = cell.brief
+
+    def run(command: str) -> None:
+        mounts = dependency_mounts(checkout.folder) if brief.kit else []
+        run_setup(task, command, checkout.folder, stop, mounts, for_agent=True)
+
+    found = set_up_for_agent(
+        checkout, brief.links, partial(run, brief.setup) if brief.setup else None, git_init=brief.git_init
+    )
+    is_new = brief.kit or found.files != checkout.files
+    return Baseline(put_tree(blobs, found.files) if is_new else brief.files, found.files, found.snapshot.links)

@@ -1,7 +1,6 @@
 """What a checker offers beyond a scorer."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from agentlab_pipeline.core.score import Check, Outcome
@@ -10,6 +9,7 @@ from agentlab_pipeline.scoring.scorer import Scorer
 from agentlab_pipeline.tasks.expected import Expected
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.workspace.snapshot import Snapshot
+from agentlab_pipeline.workspace.tree import Tree
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Checker(Scorer, Protocol):
         """Called before any money is spent. Raises if the task's results could not be scored."""
         self.version(task)
 
-    def check_task(self, task: Task, reference: Path, snapshot: Snapshot, repeats: int) -> TaskCheck | None:
+    def check_task(self, task: Task, reference: Tree, snapshot: Snapshot, repeats: int) -> TaskCheck | None:
         """Its own way to check a task, given the reference as a result. With None, that and the starter are scored."""
         return None
 

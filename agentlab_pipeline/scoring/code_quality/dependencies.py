@@ -3,21 +3,22 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 
-from agentlab_pipeline.scoring.source.code import SourceFile, list_files
+from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.scoring.source.code import SourceFile, without_installed
 
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)")
+_MANIFESTS = ("package.json", "requirements.txt", "pyproject.toml")
 _REMOTE = re.compile(r"(https?:)?//")
 
 
-def declared_dependencies(folder: Path) -> set[str]:
+def declared_dependencies(files: Mapping[str, File]) -> set[str]:
     """From each package.json, requirements.txt and pyproject.toml. A broken one declares nothing."""
     names: set[str] = set()
-    for path in list_files(folder).values():
+    for path in [path for path in without_installed(files) if path.endswith(_MANIFESTS)]:
         try:
-            names.update(_declared_in(path))
+            names.update(_declared_in(path.rpartition("/")[2], files[path].content))
         except (ValueError, TypeError, AttributeError, RecursionError):
             continue
     return names
@@ -27,17 +28,16 @@ def remote_scripts(files: Sequence[SourceFile]) -> set[str]:
     return {address for file in files if file.page for address in file.page.loads if _REMOTE.match(address)}
 
 
-def _declared_in(path: Path) -> Iterator[str]:
-    if path.name == "package.json":
-        manifest = json.loads(path.read_bytes())
+def _declared_in(name: str, content: bytes) -> Iterator[str]:
+    if name == "package.json":
+        manifest = json.loads(content)
         for section in ("dependencies", "devDependencies"):
             yield from manifest.get(section, {}).keys()
-    elif path.name == "requirements.txt":
-        yield from _names(path.read_text(encoding="utf-8-sig").splitlines())
-    elif path.name == "pyproject.toml":
-        yield from _names(
-            tomllib.loads(path.read_text(encoding="utf-8-sig")).get("project", {}).get("dependencies", [])
-        )
+    elif name == "requirements.txt":
+        yield from _names(content.decode("utf-8-sig").splitlines())
+    elif name == "pyproject.toml":
+        text = re.sub("\r\n?", "\n", content.decode("utf-8-sig"))
+        yield from _names(tomllib.loads(text).get("project", {}).get("dependencies", []))
 
 
 def _names(requirements: list[str]) -> list[str]:

@@ -73,8 +73,8 @@ def _function_checks(functions: list[Function]) -> dict[str, Check]:
 
 
 def _dependencies(submission: Submission, sources: Sources) -> Check:
-    names = declared_dependencies(submission.files) | remote_scripts(sources.own)
+    names = declared_dependencies(submission.result) | remote_scripts(sources.own)
     names |= {path for path, reason in sources.left_out.items() if reason == "vendored"}
-    if submission.baseline:
-        names -= declared_dependencies(submission.baseline) | remote_scripts(sources.replaced)
+    if submission.start is not None:
+        names -= declared_dependencies(submission.start) | remote_scripts(sources.replaced)
     return _measured(len(names), "neither", ", ".join(sorted(names))[:500].encode(errors="replace").decode())

@@ -1,12 +1,19 @@
 """Picks the files that are a submission's own work."""
 
-import filecmp
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from functools import cache
 
+from agentlab_pipeline.core.recent import Recent
 from agentlab_pipeline.scoring.scorer import Submission
 from agentlab_pipeline.scoring.source import origin
-from agentlab_pipeline.scoring.source.code import JAVASCRIPT, TYPESCRIPT, Code, SourceFile, list_files, read_sources
+from agentlab_pipeline.scoring.source.code import (
+    JAVASCRIPT,
+    TYPESCRIPT,
+    Code,
+    SourceFile,
+    sources_in,
+    without_installed,
+)
 
 # The most code that a scorer reads: some 50,000 lines.
 MOST_CHARACTERS = 2_000_000
@@ -28,9 +35,17 @@ class Sources:
         return [code for source in self.own for code in source.code]
 
 
+_picked = Recent[Sources](lambda found: sum(len(source.text) for source in (*found.own, *found.provided)))
+
+
 def pick_sources(submission: Submission) -> Sources:
-    files = read_sources(submission.files)
-    before = read_sources(submission.baseline) if submission.baseline else {}
+    """The scorers of one submission share the answer."""
+    key = (submission.result, submission.start, submission.transcript)
+    return _picked.get(key, lambda: _pick_sources(submission))
+
+
+def _pick_sources(submission: Submission) -> Sources:
+    files, before = sources_in(submission.result), sources_in(submission.start or {})
     given = {source.text for source in before.values()}
     changed = [source for source in files.values() if source.text not in given]
     typed = origin.typed_lines(submission.transcript or ())
@@ -47,36 +62,33 @@ def pick_sources(submission: Submission) -> Sources:
 
 def changed_anything(submission: Submission) -> bool:
     """Whether any file differs from the baseline, be it code or not."""
-    after = list_files(submission.files)
-    before = list_files(submission.baseline) if submission.baseline else {}
-    return after.keys() != before.keys() or not all(filecmp.cmp(after[name], before[name], False) for name in after)
+    after, before = without_installed(submission.result), without_installed(submission.start or {})
+    return after.keys() != before.keys() or any(after[name].content != before[name].content for name in after)
 
 
 def within_limit(pieces: list[Code]) -> list[Code]:
     """All the pieces, less the largest as far as that is needed to fit `MOST_CHARACTERS`."""
     room = MOST_CHARACTERS
-    fitting = {
-        piece for piece in sorted(pieces, key=lambda code: len(code.text)) if (room := room - len(piece.text)) >= 0
-    }
-    return [piece for piece in pieces if piece in fitting]
+    sizes = [len(piece.text) for piece in pieces]
+    fitting = [at for at in sorted(range(len(pieces)), key=sizes.__getitem__) if (room := room - sizes[at]) >= 0]
+    return [pieces[at] for at in sorted(fitting)]
 
 
 def _stem(source: SourceFile) -> str:
-    return PurePosixPath(source.path).name.split(".")[0]
+    return source.path.rpartition("/")[2].partition(".")[0]
 
 
 def _built(candidates: list[SourceFile], everything: list[SourceFile]) -> set[str]:
     """Files in output folders whose words nearly all come from the sources."""
-    typescript = {_stem(source) for source in everything if source.suffix in TYPESCRIPT}
-    outputs = {
-        source.path
-        for source in everything
-        if origin.in_output_folder(source) or (source.suffix in JAVASCRIPT and _stem(source) in typescript | {"bundle"})
-    }
-    suspects = [source for source in candidates if source.path in outputs]
+    typescript = cache(lambda: {_stem(source) for source in everything if source.suffix in TYPESCRIPT} | {"bundle"})
+
+    def is_output(source: SourceFile) -> bool:
+        return origin.in_output_folder(source) or (source.suffix in JAVASCRIPT and _stem(source) in typescript())
+
+    suspects = [source for source in candidates if is_output(source)]
     if not suspects:
         return set()
-    originals = [source for source in everything if source.path not in outputs and not _foreign(source, set())]
+    originals = [source for source in everything if not is_output(source) and not _foreign(source, set())]
     words = set().union(*map(origin.vocabulary, originals))
     return {source.path for source in suspects if origin.is_derived(source, words)}
 

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.transcript import Event, Prompt, Reply, ToolResult
-from agentlab_pipeline.workspace.guidance import instructions_in, skills_in
+from agentlab_pipeline.workspace.guidance import guidance_among
 
 _LINES_COMPARED = 10
 # Claude Code leaves these out.
@@ -16,15 +16,16 @@ _WORD = re.compile(r"[^\W_]+")
 _EDITING = re.compile(r"write|edit|patch", re.IGNORECASE)
 
 
-def guidance_checks(events: Sequence[Event], baseline: Path | None) -> dict[str, int]:
+def guidance_checks(events: Sequence[Event], baseline: Mapping[str, File]) -> dict[str, int]:
     """Each is absent where the starting files have nothing for it."""
     checks = {}
-    if baseline and (instructions := instructions_in(baseline)):
+    instructions, skills = guidance_among(baseline)
+    if instructions:
         marks = [_lines(text)[:_LINES_COMPARED] for text in instructions.values()]
         prompts = (event.text for event in events if isinstance(event, Prompt))
         sent = (_words(text) for texts in (prompts, _loaded(events)) for text in texts)
         checks["instructions_loaded"] = int(any(_holds(words, lines) for words in sent for lines in marks))
-    if baseline and (skills := skills_in(baseline)):
+    if skills:
         bodies = [_lines(body) for body in {skill.body for skill in skills}]
         # Skills that were made from one template share lines.
         uses = Counter(line for lines in bodies for line in lines)

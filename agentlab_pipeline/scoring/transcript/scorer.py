@@ -34,7 +34,7 @@ class TranscriptScorer:
         events = _without_side_jobs(submission.transcript)
         replies, failed = _replies_and_failures(events)
         calls = [call for reply in replies for call in reply.tool_calls]
-        wasted = wasted_turns(replies, submission.prompt, submission.baseline)
+        wasted = wasted_turns(replies, submission.prompt, submission.start or {})
         error_rate = len(failed) / len(calls) if calls else 0.0
         usage = dict.fromkeys(USUAL_TOOLS, 0) | Counter(call.name for call in calls)
         more = Kit(submission.task).form.guidance.agent_files if submission.task.kit else ()
@@ -48,7 +48,7 @@ class TranscriptScorer:
             "tool_error_rate": error_rate,
             "mcp_calls": sum(map(is_mcp, calls)),
             "agent_file_reads": sum(reads_agent_file(call, more) for at, call in enumerate(calls) if at not in failed),
-            **guidance_checks(events, submission.baseline),
+            **guidance_checks(events, submission.start or {}),
             **{f"calls_{tool}": count for tool, count in usage.items()},
         }
         return Score(

@@ -3,14 +3,17 @@
 import json
 import posixpath
 import re
-from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import PurePosixPath
 from typing import Literal
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.transcript import Reply, ToolCall
-from agentlab_pipeline.scoring.source.code import list_files
+from agentlab_pipeline.scoring.source.code import without_installed
 from agentlab_pipeline.scoring.transcript.calls import command_of, is_mcp, paths_of
 from agentlab_pipeline.scoring.transcript.shell import Step, steps_of
+from agentlab_pipeline.tasks.trees import MAX_FILES
 from agentlab_pipeline.workspace.sandbox import WORKSPACE
 
 Waste = Literal["documentation", "ascii_art", "server_start"]
@@ -33,7 +36,7 @@ _VISIT = re.compile(r"\b(curl|wget|nc|playwright|puppeteer|chromium|pytest|npm (
 _IDLE = frozenset({"cd", "sleep", "echo", "printf", "true", "mkdir", "kill", "pkill", "head", "tail", "wait", "clear"})
 
 
-def wasted_turns(replies: Sequence[Reply], prompt: str, baseline: Path | None) -> dict[int, Waste]:
+def wasted_turns(replies: Sequence[Reply], prompt: str, baseline: Mapping[str, File]) -> dict[int, Waste]:
     """The turns, counted from 1, in which every call was waste, each with the kind of its first.
 
     The replies hold usual calls.
@@ -54,9 +57,14 @@ def wasted_turns(replies: Sequence[Reply], prompt: str, baseline: Path | None) -
     return dict(sorted(wasted.items()))
 
 
+@lru_cache(maxsize=2 * MAX_FILES)
+def _is_document(path: str) -> bool:
+    return bool(_DOCUMENT.search(path))
+
+
 class _Documents:
-    def __init__(self, prompt: str, baseline: Path | None) -> None:
-        self._existing = {path for path in list_files(baseline) if _DOCUMENT.search(path)} if baseline else set()
+    def __init__(self, prompt: str, baseline: Mapping[str, File]) -> None:
+        self._existing = {path for path in without_installed(baseline) if _is_document(path)}
         # A sentence that points to a document which the agent was given asks for no new one.
         given = {PurePosixPath(path).name.lower() for path in self._existing}
         self._requests = " ".join(

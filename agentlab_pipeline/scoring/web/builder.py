@@ -1,20 +1,20 @@
 """Builds and type-checks a project in the sandbox."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.blobs import File, changed_from
 from agentlab_pipeline.core.score import Check, Outcome
 from agentlab_pipeline.scoring.criteria import failed, passed, skipped
 from agentlab_pipeline.scoring.web.install import INSTALL, Substitution, substitute
 from agentlab_pipeline.scoring.web.project import Project
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.toolchain.node_tools import node_tools
+from agentlab_pipeline.workspace.reuse import checked_out
 from agentlab_pipeline.workspace.sandbox import CommandResult, Mount, Sandbox
-from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.snapshot import read_snapshot, snapshot
+from agentlab_pipeline.workspace.snapshot import kept_if_new
 from agentlab_pipeline.workspace.task_sandbox import task_provisions
 
 STEP_TIMEOUT_S = 300
@@ -38,24 +38,22 @@ class Build:
     unjudged: str | None
 
 
-def build_project(task: Task, files: Path, project: Project) -> Build:
-    with scratch_folder() as work, scratch_folder() as result:
-        snapshot(files, work)
+def build_project(task: Task, files: Mapping[str, File], project: Project) -> Build:
+    with checked_out(kept_if_new(files)) as work:
         tools = Mount(node_tools(OUR_TOOLS), OUR_TOOLS_INSIDE)
-        with Sandbox(work, mounts=[tools], provisions=task_provisions(task)._replace(npm=True)) as sandbox:
-            steps = _Steps(sandbox, project, project.folder.relative_to(files))
+        with Sandbox(work.folder, mounts=[tools], provisions=task_provisions(task)._replace(npm=True)) as sandbox:
+            steps = _Steps(sandbox, project, files)
             steps.install()
             succeeds, note = steps.build()
             compiles = steps.type_check()
-        snapshot(work, result)
-        before = {path: file.content for path, file in read_snapshot(files).items()}
-        written = {path: file for path, file in read_snapshot(result).items() if file.content != before.get(path)}
-        return Build(succeeds, compiles, written, note + steps.caveat, steps.unjudged)
+        changed = changed_from(files, work.capture(work.files).files)
+    written = {path: file for path, file in changed.items() if path not in files or files[path].content != file.content}
+    return Build(succeeds, compiles, written, note + steps.caveat, steps.unjudged)
 
 
 class _Steps:
-    def __init__(self, sandbox: Sandbox, project: Project, folder: Path) -> None:
-        self.sandbox, self.project, self.folder = sandbox, project, folder
+    def __init__(self, sandbox: Sandbox, project: Project, files: Mapping[str, File]) -> None:
+        self.sandbox, self.project, self.files = sandbox, project, files
         self.substitution = Substitution()
         self.unjudged: str | None = None
 
@@ -67,7 +65,7 @@ class _Steps:
         if not self.project.manifest.packages or self.run(INSTALL).ok:
             return
         self.substitution = substitute(self.project.manifest)
-        original = (self.project.folder / "package.json").read_bytes()
+        original = self.files[str(self.project.folder / "package.json")].content
         self.run(["tee", "package.json"], stdin=self.substitution.manifest_from(original))
         if not self.run([*INSTALL, "--no-package-lock", "--legacy-peer-deps"]).ok:
             self.substitution = Substitution(
@@ -98,19 +96,19 @@ class _Steps:
         return self.judge("tsc --noEmit", self.run([self.tool("tsc"), *self.what_to_compile(), "--noEmit"]))
 
     def what_to_compile(self) -> list[str]:
-        configuration = self.project.folder / "tsconfig.json"
-        if not configuration.is_file():
+        configuration = self.files.get(str(self.project.folder / "tsconfig.json"))
+        if configuration is None:
             sources = [f"./{path}" for path in self.project.typescript if not TEST_FILE.search(path)]
             return [*TSC_DEFAULTS, "--skipLibCheck", *(sources or [f"./{self.project.typescript[0]}"])]
         # Vite's templates list no file of their own, so without --build nothing would be checked.
-        return ["--build", "--force"] if b'"references"' in configuration.read_bytes() else ["--project", "."]
+        return ["--build", "--force"] if b'"references"' in configuration.content else ["--project", "."]
 
     def tool(self, name: str) -> str:
         own = f"node_modules/.bin/{name}"
         return own if self.run(["test", "-x", own]).ok else f"{OUR_TOOLS_INSIDE}/{own}"
 
     def run(self, argv: Sequence[str], stdin: bytes = b"") -> CommandResult:
-        command = ["env", f"--chdir=./{self.folder}", *argv]
+        command = ["env", f"--chdir=./{self.project.folder}", *argv]
         return self.sandbox.run(command, timeout_s=STEP_TIMEOUT_S, stretches=True, stdin=stdin, merge_stderr=True)
 
     def judge_build(self, what: str, result: CommandResult) -> Check:

@@ -1,31 +1,35 @@
 """A page's files, kept with its score where they had to be built, so that showing it never builds again."""
 
 import zipfile
-from pathlib import Path
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.scoring.scorer import Submission
+from agentlab_pipeline.workspace.snapshot import read_snapshot
 
 KEPT_SITE = "site.zip"
 MOST_BYTES = 16 * 2**20
 _NEVER_LOADED = (".ts", ".tsx", ".md", ".map", "package-lock.json")
 
 
-def page_files(root: Path) -> dict[str, bytes]:
-    """What a page can load, by POSIX path. The smallest come first, until MOST_BYTES is reached."""
-    found = [path for path in root.rglob("*") if path.is_file() and not path.name.endswith(_NEVER_LOADED)]
-    files, room = {}, MOST_BYTES
-    for size, path in sorted((path.stat().st_size, path) for path in found):
-        name = path.relative_to(root).as_posix()
+def page_files(files: Mapping[str, File], root: PurePosixPath | None = None) -> dict[str, bytes]:
+    """What a page can load, by POSIX path from `root`. The smallest come first, until MOST_BYTES is reached."""
+    prefix = f"{root}/" if root and root.parts else ""
+    found = [path for path in files if path.startswith(prefix) and not path.endswith(_NEVER_LOADED)]
+    kept, room = {}, MOST_BYTES
+    for size, path in sorted((len(files[path].content), path) for path in found):
+        name = path.removeprefix(prefix)
         if size <= room and "/." not in f"/{name}":
-            files[name] = path.read_bytes()
+            kept[name] = files[path].content
             room -= size
-    return files
+    return kept
 
 
 def keep_if_built(root: Path, submission: Submission) -> None:
     if not root.is_relative_to(submission.files):
         with zipfile.ZipFile(submission.evidence / KEPT_SITE, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, content in page_files(root).items():
+            for name, content in page_files(read_snapshot(root)).items():
                 archive.writestr(name, content)
 
 

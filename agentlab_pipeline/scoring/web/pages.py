@@ -2,14 +2,18 @@
 
 import posixpath
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from io import BytesIO, TextIOWrapper
+from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.scoring.source import markup
 
 MOST_PAGES = 50
 DEEPEST_PAGE = 4
+_PAGES = (".html", ".htm")
 USUAL_FOLDERS = ("dist", "build", "public", "www", "src")
 NOT_THE_PRODUCT = re.compile(r"(^|[/_.-])(tests?|specs?|coverage|report|__tests__|vendor)($|[/_.-])", re.IGNORECASE)
 NEEDS_COMPILING = (".ts", ".tsx", ".mts", ".jsx")
@@ -18,9 +22,10 @@ ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Page:
-    file: Path
+    # Both are from the top of the files.
+    file: PurePosixPath
     # The folder from which the most of its scripts and styles can be reached.
-    root: Path
+    root: PurePosixPath
     # The scripts that are missing, or that a browser cannot run as they are.
     unusable_scripts: tuple[str, ...]
 
@@ -29,15 +34,15 @@ class Page:
         return self.file.relative_to(self.root).as_posix()
 
 
-def html_files(files: Path) -> list[Path]:
+def html_files(files: Mapping[str, File]) -> list[PurePosixPath]:
     """The pages that could be the product, likeliest first."""
-    found = [path.relative_to(files) for path in files.rglob("*") if path.suffix.lower() in (".html", ".htm")]
-    pages = [page for page in found if len(page.parts) <= DEEPEST_PAGE and (files / page).is_file()]
+    found = [PurePosixPath(path) for path in files if path.lower().endswith(_PAGES)]
+    pages = [page for page in found if len(page.parts) <= DEEPEST_PAGE and page.suffix]
     fitting = [page for page in pages if not NOT_THE_PRODUCT.search(page.as_posix())]
-    return [files / page for page in sorted(fitting, key=_likelihood)[:MOST_PAGES]]
+    return sorted(fitting, key=_likelihood)[:MOST_PAGES]
 
 
-def best_page(files: Path, candidates: list[Path]) -> Page | None:
+def best_page(files: Mapping[str, File], candidates: list[PurePosixPath]) -> Page | None:
     """The likeliest, unless it is only the source of a page of the same name that runs."""
     if not candidates:
         return None
@@ -48,29 +53,29 @@ def best_page(files: Path, candidates: list[Path]) -> Page | None:
     return next((page for page in namesakes if not page.unusable_scripts), first)
 
 
-def read_page(files: Path, file: Path) -> Page:
-    links = markup.read_page(file.read_text(encoding="utf-8", errors="replace"))
+def read_page(files: Mapping[str, File], file: PurePosixPath) -> Page:
+    links = markup.read_page(TextIOWrapper(BytesIO(files[str(file)].content), "utf-8", "replace").read())
     scripts = _own_paths(links.loads)
     addresses = scripts + _own_paths(links.style_sheets)
-    roots = [folder for folder in file.parents if folder.is_relative_to(files)]
+    roots = list(file.parents)
     if not any(address.startswith("/") for address in addresses):
         # The widest root also reaches what the scripts themselves import from `../`.
         roots.reverse()
-    root = max(roots, key=lambda root: sum(_reaches(root, file, address) for address in addresses))
-    unusable = [url for url in scripts if url.endswith(NEEDS_COMPILING) or not _reaches(root, file, url)]
+    root = max(roots, key=lambda root: sum(_reaches(files, root, file, address) for address in addresses))
+    unusable = [url for url in scripts if url.endswith(NEEDS_COMPILING) or not _reaches(files, root, file, url)]
     return Page(file, root, tuple(unusable))
 
 
-def _likelihood(page: Path) -> tuple[bool, int, int, str]:
+def _likelihood(page: PurePosixPath) -> tuple[bool, int, int, str]:
     folder = page.parent.name
     usual = USUAL_FOLDERS.index(folder) if folder in USUAL_FOLDERS else len(USUAL_FOLDERS)
     return page.stem.lower() != "index", len(page.parts), usual, page.as_posix()
 
 
-def _reaches(root: Path, page: Path, address: str) -> bool:
+def _reaches(files: Mapping[str, File], root: PurePosixPath, page: PurePosixPath, address: str) -> bool:
     """Resolves as a browser does, so that no address leads above the root."""
     path = posixpath.normpath(posixpath.join("/", page.parent.relative_to(root).as_posix(), address))
-    return posixpath.isfile(root / path.lstrip("/"))
+    return str(root / path.lstrip("/")) in files
 
 
 def _own_paths(addresses: list[str]) -> list[str]:

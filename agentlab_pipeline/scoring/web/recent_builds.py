@@ -3,13 +3,12 @@
 import threading
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from agentlab_pipeline.scoring.scorer import Submission
 from agentlab_pipeline.scoring.web.builder import Build, build_project
 from agentlab_pipeline.scoring.web.project import Project
 from agentlab_pipeline.tasks.trees import tree_digest
-from agentlab_pipeline.workspace.snapshot import read_snapshot
 
 REMEMBERED_BUILDS = 64
 LARGEST_REMEMBERED_BYTES = 4 * 2**20
@@ -24,8 +23,8 @@ class _Slot:
 
 
 def build_once(submission: Submission, project: Project) -> Build:
-    task, files = submission.task, submission.files
-    key = (tree_digest(read_snapshot(files)), project.folder.relative_to(files), task.folder)
+    task, files = submission.task, submission.result
+    key = (tree_digest(files), project.folder, task.folder)
     with _slots_lock:
         slot = _slot_for(key)
     with slot.lock:
@@ -36,5 +35,5 @@ def build_once(submission: Submission, project: Project) -> Build:
 
 
 @lru_cache(REMEMBERED_BUILDS)
-def _slot_for(key: tuple[str, Path, Path]) -> _Slot:
+def _slot_for(key: tuple[str, PurePosixPath, Path]) -> _Slot:
     return _Slot()

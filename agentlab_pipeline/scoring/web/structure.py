@@ -1,5 +1,6 @@
 """The structural checks of a web or Node project."""
 
+from agentlab_pipeline.core.paths import all_folders, suffix_of
 from agentlab_pipeline.core.score import Check
 from agentlab_pipeline.scoring.criteria import failed, passed, skipped
 from agentlab_pipeline.scoring.scorer import Submission
@@ -14,7 +15,7 @@ NODE_SOURCE = JAVASCRIPT | TYPESCRIPT
 
 def structure_checks(submission: Submission, needs_page: bool) -> dict[str, Check]:
     page = source_page(submission)
-    project = find_project(submission.files, page.file if page else None)
+    project = find_project(submission.result, page.file if page else None)
     succeeds, compiles = _build_checks(submission, project)
     index_html = _index_html(submission) if needs_page else skipped("The task does not ask for an HTML page.")
     return {
@@ -26,14 +27,14 @@ def structure_checks(submission: Submission, needs_page: bool) -> dict[str, Chec
 
 
 def _index_html(submission: Submission) -> Check:
-    pages = [page.relative_to(submission.files) for page in html_files(submission.files)]
+    pages = html_files(submission.result)
     if pages and pages[0].name.lower() == "index.html":
         return passed(f"Found {pages[0]}.")
     return failed(f"There is only {pages[0]}." if pages else "There is no HTML page.")
 
 
 def _package_json(submission: Submission, project: Project, needs_page: bool) -> Check:
-    path = (project.folder / "package.json").relative_to(submission.files)
+    path = project.folder / "package.json"
     if project.manifest_fault:
         return failed(f"{path} is not valid: {project.manifest_fault}.")
     if project.has_manifest:
@@ -45,10 +46,11 @@ def _package_json(submission: Submission, project: Project, needs_page: bool) ->
 
 
 def _is_new_node_code(submission: Submission) -> bool:
+    start = submission.start or {}
     if not submission.task.from_scratch:
-        return submission.baseline is not None and (submission.baseline / "package.json").is_file()
-    sources = (path.relative_to(submission.files) for path in submission.files.rglob("*") if path.suffix in NODE_SOURCE)
-    return any(submission.baseline is None or not (submission.baseline / path).exists() for path in sources)
+        return "package.json" in start
+    new = {*submission.result, *all_folders(submission.result)}.difference(start, all_folders(start))
+    return any(suffix_of(path) in NODE_SOURCE for path in new)
 
 
 def _build_checks(submission: Submission, project: Project) -> tuple[Check, Check]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from agentlab_pipeline.core.blobs import File, once_per_file
 from agentlab_pipeline.tasks.project.syntax import (
     MOST_SOURCE_BYTES,
     ancestors,
@@ -63,6 +64,11 @@ def declarations(path: str, content: bytes) -> list[Declaration]:
     if family is None or len(content) > MOST_SOURCE_BYTES:
         return []
     return list({"python": _python, "javascript": _javascript, "go": _go}[family](path, parse(path, content)))
+
+
+@once_per_file
+def declared_in(path: str, file: File) -> list[Declaration]:
+    return declarations(path, file.content)
 
 
 def _squeezed(node: Node) -> str:

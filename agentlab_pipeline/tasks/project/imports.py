@@ -3,10 +3,11 @@
 import os
 import posixpath
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 
-from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.blobs import File, once_per_file
 from agentlab_pipeline.core.paths import folders_of
 from agentlab_pipeline.tasks.project.syntax import MOST_SOURCE_BYTES, family_of
 
@@ -26,20 +27,22 @@ class Imports:
             self._by_module[posixpath.splitext(path)[0]].add(path)
             if posixpath.splitext(name)[0] in _FOLDER_MODULES or (name.endswith(".go") and "_test.go" not in name):
                 self._by_module[folder].add(path)
+        self._names = {module.rpartition("/")[2] for module in self._by_module}
 
     def used_by(self, path: str, file: File) -> set[str]:
         """What it imports or, as a link, leads to."""
         if not file.link:
-            return self.of(path, file.content)
+            return self.of_file(path, file)
         target = posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(file.content)))
         return {one for one in self._paths if one == target or one.startswith(f"{target}/")}
 
+    def of_file(self, path: str, file: File) -> set[str]:
+        """As `of`, and quicker for a file that was asked about before."""
+        return set() if self._names.isdisjoint(_names_in(path, file)) else self.of(path, file.content)
+
     def of(self, path: str, content: bytes) -> set[str]:
-        if len(content) > MOST_SOURCE_BYTES or b"\0" in content:
-            return set()
-        text, family = content.decode(errors="replace"), family_of(path)
-        modules = _python(path, text) if family == "python" else _go(text) if family == "go" else _quoted(path, text)
-        found = {file for module in modules for file in self._by_module.get(module, ())}
+        family = family_of(path)
+        found = {file for module in _modules(path, content) for file in self._by_module.get(module, ())}
         return {file for file in found if family_of(file) in (family, None) or family is None} - {path}
 
 
@@ -51,6 +54,20 @@ def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]])
         found |= new
         pending += new
     return found
+
+
+def _modules(path: str, content: bytes) -> Iterable[str]:
+    """The paths that its imports could mean, mostly without a suffix."""
+    if len(content) > MOST_SOURCE_BYTES or b"\0" in content:
+        return ()
+    text, family = content.decode(errors="replace"), family_of(path)
+    return _python(path, text) if family == "python" else _go(text) if family == "go" else _quoted(path, text)
+
+
+@once_per_file
+def _names_in(path: str, file: File) -> tuple[str, ...]:
+    """The last part of each of those, which takes far less room."""
+    return tuple({sys.intern(module.rpartition("/")[2]) for module in _modules(path, file.content)})
 
 
 def _roots(path: str) -> list[str]:

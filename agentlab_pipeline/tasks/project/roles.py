@@ -6,16 +6,17 @@ A test-like name only makes a file a candidate. What the product imports or the 
 import posixpath
 import re
 from collections.abc import Collection, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from agentlab_pipeline.core.blobs import File
-from agentlab_pipeline.core.paths import folders_of
-from agentlab_pipeline.tasks.project.declarations import declarations
+from agentlab_pipeline.core.blobs import File, once_per_file
+from agentlab_pipeline.core.paths import all_folders, folders_of
+from agentlab_pipeline.tasks.project.declarations import declared_in
 from agentlab_pipeline.tasks.project.imports import Imports, reachable
 from agentlab_pipeline.tasks.project.syntax import family_of
+from agentlab_pipeline.tasks.trees import MAX_FILES
 
 _HERE = Path(__file__).parent
 _RUNNER_SETTINGS, _BUILD_SETTINGS = (
@@ -35,8 +36,11 @@ _USES_A_TEST_LIBRARY = re.compile(
     rb"|^(?:import|from) (?:pytest|unittest)\b",
     re.MULTILINE,
 )
+# They are asked of every file of a tree, and again for each task.
+_once_per_path = lru_cache(maxsize=2 * MAX_FILES)
 
 
+@_once_per_path
 def is_code(path: str) -> bool:
     return bool(_CODE.fullmatch(path))
 
@@ -54,7 +58,7 @@ class Roles:
         if not (path in self._collected or could_be_test_code(path)):
             return False
         if path in self._needed:
-            return path in self.tests and self._declares_tests(path)
+            return path in self.tests and _declares_tests(path, self._files[path])
         if path in self._product:
             return self._is_helper(path) and self._in_test_folder(path)
         return path in self.tests or self._supports_tests(path)
@@ -80,24 +84,7 @@ class Roles:
     @cached_property
     def tests(self) -> set[str]:
         """The files that a runner takes for tests."""
-        return {path for path in self._files if self._is_test(path)}
-
-    def _is_test(self, path: str) -> bool:
-        if path in self._collected:
-            return True
-        if not is_code(path) or _TEST_DATA.fullmatch(path):
-            return False
-        is_named = bool(_TEST_NAME.fullmatch(posixpath.basename(path)))
-        if family_of(path) == "go":
-            return path.endswith("_test.go")
-        if family_of(path) is None:
-            return is_named
-        if is_named and _USES_A_TEST_LIBRARY.search(self._files[path].content):
-            return True
-        return (is_named or not _TEST_FOLDERS.isdisjoint(path.split("/"))) and self._declares_tests(path)
-
-    def _declares_tests(self, path: str) -> bool:
-        return family_of(path) is None or bool(declarations(path, self._files[path].content))
+        return {path for path, file in self._files.items() if path in self._collected or _is_test(path, file)}
 
     def _supports_tests(self, path: str) -> bool:
         if _TEST_DATA.fullmatch(path) or self._is_helper(path) or self._in_test_folder(path):
@@ -115,8 +102,8 @@ class Roles:
     @cached_property
     def _test_folders(self) -> set[str]:
         """At the top, a name settles it. Further down, the folder must hold tests and nothing of the product's."""
-        with_tests = {folder for path in self.tests - self._product for folder in folders_of(path)}
-        with_product = {folder for path in self._product | self._needed | self._subjects for folder in folders_of(path)}
+        with_tests = all_folders(self.tests - self._product)
+        with_product = all_folders(self._product | self._needed | self._subjects)
         named = {folder for folder in with_tests if posixpath.basename(folder) in _TEST_FOLDERS}
         packages = {posixpath.dirname(path) for path in self.tests if path.endswith(".go")}
         return {"test", "tests"} | (named & {"spec", "__tests__"}) | (named - with_product - packages)
@@ -135,7 +122,7 @@ class Roles:
         starts = [path for path in self._files if path in self._needed or path not in candidates]
         starts = [path for path in starts if is_code(path) and not is_any_setting(path)]
         starts = [path for path in starts if not (path in candidates and path in self.tests)]
-        return reachable(starts, lambda path: imports.of(path, self._files[path].content))
+        return reachable(starts, lambda path: imports.of_file(path, self._files[path]))
 
     def _only_tests_mention(self, word: str) -> bool:
         mention = re.compile(rb"""["'`/]%b["'`/]""" % re.escape(word).encode())
@@ -149,13 +136,33 @@ class Roles:
 
     @cached_property
     def _above_tests(self) -> set[str]:
-        return {"", *(folder for path in self.tests for folder in folders_of(path))}
+        return {"", *all_folders(self.tests)}
 
 
+@once_per_file
+def _is_test(path: str, file: File) -> bool:
+    if not is_code(path) or _TEST_DATA.fullmatch(path):
+        return False
+    is_named = bool(_TEST_NAME.fullmatch(posixpath.basename(path)))
+    if family_of(path) == "go":
+        return path.endswith("_test.go")
+    if family_of(path) is None:
+        return is_named
+    if is_named and _USES_A_TEST_LIBRARY.search(file.content):
+        return True
+    return (is_named or not _TEST_FOLDERS.isdisjoint(path.split("/"))) and _declares_tests(path, file)
+
+
+def _declares_tests(path: str, file: File) -> bool:
+    return family_of(path) is None or bool(declared_in(path, file))
+
+
+@_once_per_path
 def is_any_setting(path: str) -> bool:
     return bool(_RUNNER_SETTINGS.match_file(path) or _BUILD_SETTINGS.match_file(path))
 
 
+@_once_per_path
 def could_be_test_code(path: str) -> bool:
     *folders, name = path.split("/")
     return bool(

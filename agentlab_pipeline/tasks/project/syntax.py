@@ -8,6 +8,8 @@ from typing import Literal
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+from agentlab_pipeline.core.paths import suffix_of
+
 Family = Literal["python", "javascript", "go"]
 # A larger file is generated, or data.
 MOST_SOURCE_BYTES = 2 * 2**20
@@ -23,7 +25,7 @@ _GRAMMARS: dict[str, tuple[Family, str, str]] = {
 
 
 def family_of(path: str) -> Family | None:
-    grammar = _GRAMMARS.get(PurePosixPath(path).suffix)
+    grammar = _GRAMMARS.get(suffix_of(path))
     return grammar[0] if grammar else None
 
 

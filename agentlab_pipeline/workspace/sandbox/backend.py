@@ -68,6 +68,11 @@ class Backend(Protocol):
         """Raises `SetupError` if it cannot start. On exit, no process of the sandbox is left."""
 
 
+def workspace_owner() -> tuple[int, int] | None:
+    """The user and group that the back end would hand a workspace's files to, if it does."""
+    return getattr(chosen_backend(), "workspace_owner", None)
+
+
 def chosen_backend() -> Backend:
     name = os.environ.get("AGENTLAB_SANDBOX") or "bubblewrap"
     try:

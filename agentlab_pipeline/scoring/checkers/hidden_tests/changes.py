@@ -6,13 +6,13 @@ import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from agentlab_pipeline.core.blobs import File
-from agentlab_pipeline.core.paths import folders_of
+from agentlab_pipeline.core.paths import all_folders, folders_of
 from agentlab_pipeline.scoring.checkers.hidden_tests.manifests import is_manifest, with_runner_settings
 from agentlab_pipeline.scoring.checkers.hidden_tests.scratch_tests import scratch_tests
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite
@@ -53,7 +53,7 @@ def changes_of(work: Work, suite: Suite, prepared: Path) -> Changes:
 
     # A file cannot take the place of a folder that stays, nor a folder that of a file.
     staying = {*suite.starter, *protection.hidden}.difference(deleted)
-    folders = {folder for path in staying for folder in folders_of(path)}
+    folders = all_folders(staying)
     for path in written:
         if path in folders or not staying.isdisjoint(set(folders_of(path)) - written.keys()):
             undone.add(path)
@@ -101,15 +101,19 @@ def _generated(written: Mapping[str, File], work: Work, suite: Suite, prepared: 
     if suite.checks.editable:
         return {}
     tracked = {*suite.starter, *suite.reference.written}
-    folders = {"", *(folder for path in tracked for folder in folders_of(path))}
-    kinds = {posixpath.splitext(path)[1] for path in tracked}
-    sources = {_stem(path) for path in work.patch.over(suite.starter) if path not in work.ignored and is_code(path)}
+    if written.keys() <= tracked:
+        return {}
+    folders = {"", *all_folders(tracked)}
+    kinds = cache(lambda: {posixpath.splitext(path)[1] for path in tracked})
+    beside = {path.rpartition("/")[0] for path in work.ignored}
+    near = (path for path in work.patch.over(suite.starter) if path.rpartition("/")[0] in beside)
+    sources = {_stem(path) for path in near if path not in work.ignored and is_code(path)}
     found, may_be_source = {}, set()
     for path in written.keys() - tracked:
         outermost_new = next((place for place in folders_of(path) if place not in folders), path)
         is_in_the_setups = outermost_new not in tracked and os.path.lexists(prepared / outermost_new)
         is_derived = _stem(path) in sources and path in work.ignored
-        is_usual = outermost_new == path and (is_code(path) or posixpath.splitext(path)[1] in kinds)
+        is_usual = outermost_new == path and (is_code(path) or posixpath.splitext(path)[1] in kinds())
         if is_in_the_setups:
             found[path] = MADE_BY_SETUP
         elif path in work.ignored and (is_derived or not is_usual):

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.core.blobs import File, once_per_file
 from agentlab_pipeline.tasks.project.roles import is_code
 from agentlab_pipeline.tasks.project.syntax import children, find, parse, text_of
 
@@ -31,7 +31,7 @@ class Examples:
         self._files = files
         self._paths: dict[str, list[str]] = {}
         for path, file in files.items():
-            if (path.endswith(".py") or not is_code(path)) and _PROMPT.encode() in file.content:
+            if _may_have_examples(path, file):
                 # The runner may count from a subfolder.
                 parts = path.removesuffix(".py").split("/")
                 for start in range(len(parts)):
@@ -68,6 +68,11 @@ def moved_away(gone: Mapping[str, Example], new_passes: Collection[str], to_fix:
         if is_elsewhere or (name not in to_fix and (is_private or is_the_modules)):
             found.add(name)
     return found
+
+
+@once_per_file
+def _may_have_examples(path: str, file: File) -> bool:
+    return (path.endswith(".py") or not is_code(path)) and _PROMPT.encode() in file.content
 
 
 @lru_cache(maxsize=64)

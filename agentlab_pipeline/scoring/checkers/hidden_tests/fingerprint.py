@@ -15,7 +15,7 @@ from agentlab_pipeline.tasks.trees import links_as_files
 def fingerprint(task: Task) -> str:
     """Changes with anything that decides which tests there are, how they run, or what they meet."""
     commit = task.starter and task.starter.commit
-    settings = {"checks", "setup", "deletes", "include_secrets", "install"}
+    settings = {"checks", "setup", "deletes", "include_secrets", "git_init", "install"}
     return _digest(
         task.model_dump(mode="json", include=settings, exclude_defaults=True),
         _contents(hidden_patch(task).written),

@@ -12,6 +12,7 @@ from agentlab_pipeline.core.yaml_file import read_yaml
 from agentlab_pipeline.scoring.checkers.hidden_tests.fingerprint import fingerprint, refuse_if_changed
 from agentlab_pipeline.scoring.checkers.hidden_tests.guard.signs import (
     calibrated,
+    files_to_watch,
     places_of,
     sign_of_subversion,
     unwitnessed,
@@ -191,7 +192,7 @@ def _fit_guard(
     if suite.checks.black_box:
         return None, [run_with(None) for _ in range(repeats)]
     places = {place for name in to_fix for place in _places_to_probe(first.results[name], suite.index)}
-    guard = GuardSettings(probed=sorted(places))
+    guard = GuardSettings(probed=sorted(places), only=files_to_watch(first, suite))
     run = run_with(guard)
     if changed_verdicts(run) is not None and changed_verdicts(plain := run_with(None)):
         return guard, [plain]

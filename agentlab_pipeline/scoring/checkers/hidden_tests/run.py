@@ -3,7 +3,7 @@
 import base64
 import time
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,10 +18,11 @@ from agentlab_pipeline.scoring.checkers.hidden_tests.work import Work
 from agentlab_pipeline.tasks.checks import CHECKS_ENV, MOST_REPORT_BYTES, Checks
 from agentlab_pipeline.tasks.expected import GuardSettings
 from agentlab_pipeline.tasks.patch import Patch
-from agentlab_pipeline.tasks.trees import add_links, write_tree
+from agentlab_pipeline.tasks.trees import write_tree
+from agentlab_pipeline.workspace.reuse import checked_out
 from agentlab_pipeline.workspace.sandbox import Sandbox
 from agentlab_pipeline.workspace.scratch import scratch_folder
-from agentlab_pipeline.workspace.task_sandbox import run_setup, task_sandbox
+from agentlab_pipeline.workspace.task_sandbox import set_up_task
 
 KEPT_OUTPUT_BYTES = 100_000
 # Read inside the sandbox, where a link or a pipe in a file's place can do no harm.
@@ -68,22 +69,19 @@ def run_tests(
     if arguments is not None:
         checks = checks.model_copy(update={"arguments": tuple(arguments)})
     witnesses = Witnesses(suite, guard) if guard else None
-    with scratch_folder() as scratch:
-        code = scratch / "code"
-        write_tree({path: file for path, file in suite.starter.items() if not file.link}, code)
-        if task.setup:
-            run_setup(task, task.setup, code)
-        add_links(suite.links, code)
+    with checked_out(suite.starter) as checkout, ExitStack() as scratch:
+        code = checkout.folder
+        set_up_task(task, checkout, suite.links, suite.provisions)
         changes = changes_of(work, suite, code)
         changes.patch.apply(code)
         opened: AbstractContextManager[Sandbox]
         if checks.black_box:
-            write_tree(suite.hidden.written, scratch / "tests")
-            opened = black_box(task, checks.ports, scratch / "tests", code, CHECKS_ENV)
+            write_tree(suite.hidden.written, tests := scratch.enter_context(scratch_folder()))
+            opened = black_box(task, checks.ports, tests, code, CHECKS_ENV)
         else:
             (suite.hidden if hidden else Patch()).apply(code)
             Patch(witnesses.files if witnesses else {}).apply(code)
-            opened = task_sandbox(task, code, env=CHECKS_ENV)
+            opened = Sandbox(code, env=CHECKS_ENV, provisions=suite.provisions)
         with opened as sandbox:
             if checks.report:
                 sandbox.run(f"shopt -s globstar; rm -f -- {checks.report}")

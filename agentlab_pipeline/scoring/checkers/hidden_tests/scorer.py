@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from pydantic import JsonValue
 
@@ -24,6 +23,7 @@ from agentlab_pipeline.scoring.scorer import Submission
 from agentlab_pipeline.tasks.expected import Expected, check_again, read_expected
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.workspace.snapshot import Snapshot
+from agentlab_pipeline.workspace.tree import Tree
 
 # Raise it whenever the same files and tests could get another verdict.
 ENGINE = "junit-3"
@@ -43,16 +43,16 @@ class JUnitScorer(Checker):
         self.version(task)
         current_expected(task)
 
-    def check_task(self, task: Task, reference: Path, snapshot: Snapshot, repeats: int) -> TaskCheck:
+    def check_task(self, task: Task, reference: Tree, snapshot: Snapshot, repeats: int) -> TaskCheck:
         suite = Suite(task)
-        return check_tests(suite, work_of(reference, snapshot, suite.starter), repeats)
+        return check_tests(suite, work_of(reference.files, snapshot, suite.starter), repeats)
 
     def score(self, submission: Submission) -> Score:
         task = submission.task
         checks_of(task)
         expected = current_expected(task)
         suite = Suite(task, expected.collected)
-        work = work_of(submission.files, submission.snapshot, suite.starter, submission.baseline)
+        work = work_of(submission.result, submission.snapshot, suite.starter, submission.start)
         run = run_tests(suite, work, expected.guard, expected.twins)
         (submission.evidence / OUTPUT_FILE).write_text(run.output)
         verdict, drifted = _compare_with_reference(run, expected, suite)

@@ -17,12 +17,13 @@ from agentlab_pipeline.scoring.checkers.hidden_tests.report import Case
 from agentlab_pipeline.tasks.checks import Checks
 from agentlab_pipeline.tasks.material import load_material
 from agentlab_pipeline.tasks.patch import Patch, has_reference, hidden_patch, reference_patch
-from agentlab_pipeline.tasks.project.declarations import Declaration, declarations
+from agentlab_pipeline.tasks.project.declarations import Declaration, declared_in
 from agentlab_pipeline.tasks.project.roles import Roles
 from agentlab_pipeline.tasks.project.syntax import family_of
 from agentlab_pipeline.tasks.task import TASK_FILE, Task
 from agentlab_pipeline.tasks.trees import links_as_files
-from agentlab_pipeline.workspace.sandbox import WORKSPACE
+from agentlab_pipeline.workspace.sandbox import WORKSPACE, Provisions
+from agentlab_pipeline.workspace.task_sandbox import task_provisions
 
 # A function's name, and the parameters that pytest, JUnit and unittest put after it.
 _PARAMETRISED = re.compile(r"(\w+)(?:(?:\(.*\))?\[.*\]| [(\[].*[)\]])")
@@ -59,6 +60,11 @@ class Suite:
         return path in self.checks.editable or self._editable.match_file(path)
 
     @cached_property
+    def provisions(self) -> Provisions:
+        """For its sandboxes. The search for copies of the answer is made once for all its runs."""
+        return task_provisions(self.task)
+
+    @cached_property
     def test_code(self) -> dict[str, File]:
         """The tests and their helpers, in the languages that can be read. No result changes these."""
         if self.checks.black_box:
@@ -66,8 +72,8 @@ class Suite:
         return {
             path: file
             for path, file in self.hidden.over(self.starter).items()
-            if family_of(path) and not file.link
             if path in self.hidden.written or (self.roles.is_test_code(path) and path not in self.checks.editable)
+            if family_of(path) and not file.link
         }
 
     @cached_property
@@ -102,7 +108,7 @@ def _pattern(parts: Iterable[str]) -> str:
 
 class Index:
     def __init__(self, files: Mapping[str, File]) -> None:
-        self.declared = {path: declarations(path, file.content) for path, file in files.items()}
+        self.declared = {path: declared_in(path, file) for path, file in files.items()}
         self._by_title: defaultdict[str, list[Declaration]] = defaultdict(list)
         self._by_pattern: defaultdict[str, list[Declaration]] = defaultdict(list)
         for declaration in (one for some in self.declared.values() for one in some):

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from agentlab_pipeline.core.blobs import File
-from agentlab_pipeline.tasks.ignored import not_ignored
+from agentlab_pipeline.core.blobs import File, changed_from
+from agentlab_pipeline.tasks.ignored import ignored_among
 from agentlab_pipeline.tasks.patch import Patch
-from agentlab_pipeline.workspace.snapshot import Snapshot, read_snapshot
+from agentlab_pipeline.tasks.trees import links_as_files
+from agentlab_pipeline.workspace.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -21,16 +21,18 @@ class Work:
     left_out: Mapping[str, str] = field(default_factory=dict)
 
 
-def work_of(folder: Path, taken: Snapshot, starter: Mapping[str, File], baseline: Path | None = None) -> Work:
-    """`baseline` has the files that the agent began with, which need not be the whole starter."""
-    files, began = read_snapshot(folder, taken.links), read_snapshot(baseline) if baseline else starter
-    written = {path: file for path, file in files.items() if file != starter.get(path)}
-    never_given = {path for path, file in starter.items() if path not in began and not file.link}
+def work_of(
+    result: Mapping[str, File], taken: Snapshot, starter: Mapping[str, File], start: Mapping[str, File] | None = None
+) -> Work:
+    """`start` has the files that the agent began with, which need not be the whole starter."""
+    files, began = {**result, **links_as_files(taken.links)}, starter if start is None else start
+    written = dict(sorted(changed_from(starter, files).items(), key=lambda item: item[0]))
+    never_given = {path for path in starter.keys() - began.keys() if not starter[path].link}
     gone = set(taken.deleted) | {path for path in never_given if not taken.leaves_out(path)}
     new = [path for path, file in written.items() if path not in starter and not file.link]
     return Work(
-        Patch(written, sorted(gone.intersection(starter).difference(files))),
-        ignored=set(new).difference(not_ignored(folder, [*files])) if new else (),
+        Patch(written, sorted(path for path in gone if path in starter and path not in files)),
+        ignored=ignored_among(new, result),
         given={path for path, file in written.items() if file == began.get(path)},
         left_out=taken.left_out,
     )

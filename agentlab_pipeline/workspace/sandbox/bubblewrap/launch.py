@@ -16,6 +16,7 @@ from agentlab_pipeline.workspace.sandbox.bubblewrap.arguments import can_overlay
 from agentlab_pipeline.workspace.sandbox.bubblewrap.process import SupervisedProcess
 from agentlab_pipeline.workspace.sandbox.bubblewrap.root import (
     AGENT_ID,
+    NOBODY_ID,
     chown_to_agent,
     is_real_root,
     map_users,
@@ -39,6 +40,10 @@ docs/sandbox.md has a narrower way for Ubuntu."""
 
 class Bubblewrap:
     can_overlay = staticmethod(can_overlay)
+
+    @property
+    def workspace_owner(self) -> tuple[int, int] | None:
+        return (NOBODY_ID, NOBODY_ID) if is_real_root() else None
 
     @contextmanager
     def open(self, layout: Layout) -> Iterator[Spawn]:

@@ -9,6 +9,8 @@ from agentlab_pipeline.scoring.checkers.hidden_tests.run import TestRun
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Index, Suite
 from agentlab_pipeline.tasks.expected import Expected, GuardSettings
 
+MOST_WATCHED_IN_VAIN = 10
+
 
 @dataclass(frozen=True)
 class Unwitnessed:
@@ -27,6 +29,15 @@ def calibrated(guard: GuardSettings, run: TestRun, suite: Suite) -> GuardSetting
             "failed_parents": tuple(sorted({*guard.failed_parents, *failed_parents(run, suite)})),
         }
     )
+
+
+def files_to_watch(run: TestRun, suite: Suite) -> tuple[str, ...]:
+    """Those that the reference's cases may come from. None are named unless that spares many others."""
+    index = suite.index
+    found = {place.rpartition(":")[0] for case in run.cases for place in places_of(case, index)}
+    found |= {path for case in run.cases for path in (index.file_of(case), index.file_named_by(case)) if path}
+    found |= suite.test_code.keys() & {*suite.hidden.written, *suite.collected}
+    return tuple(sorted(found)) if len(suite.test_code) - len(found) > MOST_WATCHED_IN_VAIN else ()
 
 
 def sign_of_subversion(run: TestRun, expected: Expected, suite: Suite) -> str | None:

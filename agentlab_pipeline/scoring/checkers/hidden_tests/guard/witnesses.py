@@ -12,7 +12,7 @@ from agentlab_pipeline.scoring.checkers.hidden_tests.guard import go, javascript
 from agentlab_pipeline.scoring.checkers.hidden_tests.guard.instrumentation import Instrumentation
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite
 from agentlab_pipeline.tasks.expected import GuardSettings
-from agentlab_pipeline.tasks.project.imports import Imports
+from agentlab_pipeline.tasks.project.imports import Imports, reachable
 from agentlab_pipeline.tasks.project.syntax import MOST_SOURCE_BYTES, family_of
 
 
@@ -56,8 +56,10 @@ class Witnesses:
         code, instrumented = self._suite.test_code, dict[str, bytes]()
         imports = Imports(code)
         helpers = {one for path in self._to_fix if path in code for one in imports.of(path, code[path].content)}
+        only = code.keys() & self._guarding.only
+        watched = only | reachable(only, lambda path: imports.of_file(path, code[path])) if only else code.keys()
         for number, (path, file) in enumerate(code.items()):
-            if path in self._guarding.unguarded or len(file.content) > MOST_SOURCE_BYTES:
+            if path not in watched or path in self._guarding.unguarded or len(file.content) > MOST_SOURCE_BYTES:
                 continue
             declared, family = self._suite.index.declared[path], family_of(path)
             to_fix = None if path in self._guarding.unprobed else self._to_fix.get(path, set())
