@@ -14,6 +14,14 @@ OLDEST_NODE = (20, 19)
 OLDEST_BUBBLEWRAP = (0, 8)
 # What the sandbox can see, so a program that must run in there is looked for here.
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+# Not all of /usr: projects are often kept in /usr/src, and credentials in /usr/etc and /usr/local/etc.
+_KINDS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
+SYSTEM_FOLDERS = [Path(prefix, kind) for prefix in ("/", "/usr", "/usr/local") for kind in _KINDS]
+
+
+def is_shared(path: Path) -> bool:
+    """Whether it lies in one of the system's folders, and so is seen from every sandbox."""
+    return path not in SYSTEM_FOLDERS and any(folder in SYSTEM_FOLDERS for folder in path.parents)
 
 
 def find_program(name: str, package: str | None = None, search_path: str | None = None) -> Path:

@@ -14,6 +14,7 @@ from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.core.stopping import Stop
 from agentlab_pipeline.environments.leaks.answer import read_answer
 from agentlab_pipeline.environments.npm import needs_npm
+from agentlab_pipeline.environments.recipes.recipe import WORKSPACE_BIN
 from agentlab_pipeline.tasks.checks import CHECKS_ENV, MOST_REPORT_BYTES
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import write_tree
@@ -96,7 +97,8 @@ def checks_need_copies(task: Task, covers: Covers) -> bool:
 def _provisions(task: Task, covers: Covers, *, covered: bool) -> Provisions:
     folder = task.environment_folder
     mounts = [Mount(folder, place) for place in environment_places(folder)] if folder else []
-    env = {"PATH": f"{ENVIRONMENT_INSIDE}/bin:{ENVIRONMENT['PATH']}"} if folder else {}
+    bins = [WORKSPACE_BIN, "bin"] if folder and (folder / WORKSPACE_BIN).is_symlink() else ["bin"]
+    env = {"PATH": "".join(f"{ENVIRONMENT_INSIDE}/{name}:" for name in bins) + ENVIRONMENT["PATH"]} if folder else {}
     mounts += covers.mounts() if covered else []
     return Provisions(mounts, env, [task.folder], needs_npm(task, covers.search.answer))
 

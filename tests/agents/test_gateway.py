@@ -19,7 +19,6 @@ import pytest
 
 from agentlab_pipeline.agents.agent import AgentClock
 from agentlab_pipeline.agents.gateway.conventions import Conventions
-from agentlab_pipeline.agents.gateway.loopback import Handover
 from agentlab_pipeline.agents.gateway.serving import Launch
 from agentlab_pipeline.agents.pricing import worst_case_call_usd
 from agentlab_pipeline.agents.programs.program import ProgramAgent
@@ -28,6 +27,7 @@ from agentlab_pipeline.core.errors import AttemptError, StoppedError
 from agentlab_pipeline.core.stopping import in_background
 from agentlab_pipeline.core.transcript import Ending
 from agentlab_pipeline.workspace.sandbox import Mount
+from agentlab_pipeline.workspace.sandbox.handover import Handover
 from tests.support import sdk_programs
 from tests.support.mock_provider import Fault, Say, Tokens, by_turn, call
 from tests.support.sdk_programs import PROGRAMS
@@ -65,7 +65,7 @@ def gateway(trial, wire, monkeypatch):
 
         def serve(act):
             listener, agent = socket.create_server(("127.0.0.1", 0)), Agent()
-            monkeypatch.setattr(Handover, "listener_in", lambda *_: listener)
+            monkeypatch.setattr(Handover, "listeners_in", lambda *_: [listener])
             agent.conventions, done.url = conventions, f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
             program = PROGRAMS[wire](done.url)
             acting = in_background(lambda: act(program), "program")

@@ -4,8 +4,9 @@ import os
 import subprocess
 from contextlib import ExitStack, contextmanager, suppress
 
+from agentlab_pipeline.toolchain.programs import SYSTEM_FOLDERS
 from agentlab_pipeline.workspace.sandbox.backend import SandboxProcess
-from agentlab_pipeline.workspace.sandbox.layout import SYSTEM_FOLDERS, WORKSPACE
+from agentlab_pipeline.workspace.sandbox.layout import WORKSPACE
 from agentlab_pipeline.workspace.scratch import scratch_folder
 
 

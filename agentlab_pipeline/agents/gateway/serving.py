@@ -17,13 +17,14 @@ from agentlab_pipeline.agents.builtin.tools.tool import Tool
 from agentlab_pipeline.agents.builtin.tools.toolbox import open_toolbox
 from agentlab_pipeline.agents.gateway.conventions import Conventions
 from agentlab_pipeline.agents.gateway.gateway import Gateway
-from agentlab_pipeline.agents.gateway.loopback import ORIGIN, open_handover
+from agentlab_pipeline.agents.gateway.loopback import ORIGIN, PORT
 from agentlab_pipeline.agents.gateway.server import Request, Responder, serving
 from agentlab_pipeline.agents.limits import LONGEST_PREPARATION_S, POLL_S, Limiter, TrialEnded
 from agentlab_pipeline.core.cell import McpServer
 from agentlab_pipeline.core.errors import AttemptError
 from agentlab_pipeline.core.stopping import Stop
 from agentlab_pipeline.workspace.sandbox import CommandResult, Mount, Sandbox
+from agentlab_pipeline.workspace.sandbox.handover import open_handover
 
 # The MCP server that offers these tools of the built-in agent's.
 OUR_SERVER = "agentlab"
@@ -96,7 +97,8 @@ class _Run:
             )
             context, tools = stack.enter_context(toolbox)
             self._tools = [_one_at_a_time(tool) if tool.spec.name == "browser" else tool for tool in tools]
-            stack.enter_context(serving(handover.listener_in(context.sandbox, self._assignment.stop), self._handle))
+            [listener] = handover.listeners_in(context.sandbox, [PORT], self._assignment.stop)
+            stack.enter_context(serving(listener, self._handle))
             stack.callback(launch.afterwards, context.sandbox)
             process = stack.enter_context(self._running(launch, context))
             stack.callback(self._gateway.stop_calling)

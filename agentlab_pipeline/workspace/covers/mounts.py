@@ -21,9 +21,10 @@ from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.toolchain.cache import cache_folder, fill_once
 from agentlab_pipeline.toolchain.node_tools import pinned_npm
 from agentlab_pipeline.toolchain.offline_npm import offline_npm_cache, offline_packages
+from agentlab_pipeline.toolchain.programs import is_shared
 from agentlab_pipeline.workspace.covers.stand_ins.make import STARTER_INSIDE, code_in, write_stand_in
 from agentlab_pipeline.workspace.sandbox import WORKSPACE, Mount
-from agentlab_pipeline.workspace.sandbox.layout import TOOLS, is_shared
+from agentlab_pipeline.workspace.sandbox.layout import TOOLS
 from agentlab_pipeline.workspace.sandbox.node import NPM_CACHE
 
 ENVIRONMENT_INSIDE = "/opt/environment"

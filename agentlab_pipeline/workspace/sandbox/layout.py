@@ -13,7 +13,7 @@ from agentlab_pipeline.core.record import Record
 from agentlab_pipeline.core.shipped import SHIPPED
 from agentlab_pipeline.toolchain.cache import cache_folder
 from agentlab_pipeline.toolchain.offline_npm import OFFLINE_REGISTRY
-from agentlab_pipeline.toolchain.programs import SYSTEM_PATH
+from agentlab_pipeline.toolchain.programs import SYSTEM_PATH, is_shared
 from agentlab_pipeline.workspace.scratch import scratch_root
 
 WORKSPACE = "/workspace"
@@ -40,9 +40,6 @@ ENVIRONMENT = {
     "npm_config_update_notifier": "false",
 }
 
-# Not all of /usr: projects are often kept in /usr/src, and credentials in /usr/etc and /usr/local/etc.
-_KINDS = ("bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share")
-SYSTEM_FOLDERS = [Path(prefix, kind) for prefix in ("/", "/usr", "/usr/local") for kind in _KINDS]
 _PACKAGE = Path(__file__).parents[2]
 
 
@@ -88,8 +85,3 @@ def folders_to_hide(hide: Iterable[Path]) -> list[Path]:
         private.append(Path(sys.prefix))
     exposed = {folder.resolve() for folder in private if folder.is_dir() and is_shared(folder.resolve())}
     return sorted(folder for folder in exposed if exposed.isdisjoint(folder.parents))
-
-
-def is_shared(path: Path) -> bool:
-    """Whether it lies in one of the system's folders, and so is seen from every sandbox."""
-    return path not in SYSTEM_FOLDERS and any(folder in SYSTEM_FOLDERS for folder in path.parents)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from agentlab_pipeline.toolchain.node_tools import pinned_npm
 from agentlab_pipeline.toolchain.offline_npm import offline_npm_cache
-from agentlab_pipeline.toolchain.programs import find_chromium, find_node
+from agentlab_pipeline.toolchain.programs import find_chromium, find_node, is_shared
 from agentlab_pipeline.workspace.sandbox.backend import Backend
-from agentlab_pipeline.workspace.sandbox.layout import HOME, TOOLS, Mount, is_shared
+from agentlab_pipeline.workspace.sandbox.layout import HOME, TOOLS, Mount
 
 NPM_CACHE = f"{HOME}/.npm/_cacache"
 NPM_COMMANDS = ("npm", "npx")

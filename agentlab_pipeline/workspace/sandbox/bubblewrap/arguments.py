@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
-from agentlab_pipeline.toolchain.programs import find_bubblewrap
+from agentlab_pipeline.toolchain.programs import SYSTEM_FOLDERS, find_bubblewrap
 from agentlab_pipeline.workspace.sandbox.bubblewrap.root import chown_to_agent
-from agentlab_pipeline.workspace.sandbox.layout import HOME, SYSTEM_FOLDERS, TOOLS, WORKSPACE, Layout, Mount
+from agentlab_pipeline.workspace.sandbox.layout import HOME, TOOLS, WORKSPACE, Layout, Mount
 from agentlab_pipeline.workspace.scratch import scratch_folder
 
 TEMPORARY_FOLDERS = {"/tmp": "1777", "/dev/shm": "1777", HOME: "0755"}

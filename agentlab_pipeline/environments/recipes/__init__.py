@@ -1,0 +1,1 @@
+"""How a project's dependencies are installed and its tests run: a folder for each language."""

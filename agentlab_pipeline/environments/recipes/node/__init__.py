@@ -1,0 +1,1 @@
+"""JavaScript and TypeScript projects: npm, pnpm and Yarn."""

@@ -1,0 +1,1 @@
+"""Python projects: uv, pip and Poetry."""

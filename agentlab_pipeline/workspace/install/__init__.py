@@ -1,0 +1,1 @@
+"""Builds a task's environment in the sandbox. See docs/environments.md."""
