@@ -1,5 +1,6 @@
 """Arguments that several commands take."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -22,3 +23,17 @@ AllowHostOption = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="A name to answer to, besides localhost. Repeatable.")
 ]
 NoTokenOption = Annotated[bool, typer.Option("--no-token", help="Ask for no token, behind a login of your own.")]
+CoresOption = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs",
+        metavar="N",
+        min=1,
+        max=MAX_JOBS,
+        help="How many tasks are checked at once. By default, one for each core.",
+    ),
+]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))

@@ -15,7 +15,7 @@ from agentlab_pipeline.tasks.trees import read_file
 from agentlab_pipeline.tasks.wording import LANGUAGES, MAX_CHARACTERS
 
 STYLES = ("simple", "detailed")
-_ADDRESS = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
+ADDRESS = re.compile(r"\w+://|[\w.-]+@[\w.-]+:")
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def starter_source(task: Task) -> Path | None:
     """The folder or the repository."""
     if task.starter is None:
         return task.folder / "starter" if (task.folder / "starter").is_dir() else None
-    if task.starter.git and _ADDRESS.match(task.starter.git):
+    if task.starter.git and ADDRESS.match(task.starter.git):
         raise MistakeError("`git` is a repository on this machine: clone it, and give the clone's path")
     source = (task.folder / Path(task.starter.git or task.starter.folder or "").expanduser()).resolve()
     if task.folder == source or source.is_relative_to(task.hidden) or source.is_relative_to(task.reference):

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from agentlab_pipeline.pipeline.checking.leak_warnings import leak_warnings
 from agentlab_pipeline.pipeline.checking.score_folder import score_folder
 from agentlab_pipeline.scoring.checkers.checker import TaskCheck, repeatability
+from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite
+from agentlab_pipeline.scoring.checkers.hidden_tests.work import Work, work_of
 from agentlab_pipeline.scoring.criteria import differing, first_few, passed_if
 from agentlab_pipeline.scoring.registry import checker_for
 from agentlab_pipeline.tasks.material import load_material
@@ -28,6 +30,11 @@ def check_task(task: Task, repeats: int) -> TaskCheck:
         check.warnings.append(f"A trial does not keep these files, nor changes to them: {first_few(lost)}.")
     check.warnings += leak_warnings(task)
     return check
+
+
+def reference_work(suite: Suite) -> Work:
+    with _as_result(suite.task, suite.reference) as (reference, taken):
+        return work_of(reference.files, taken, suite.starter)
 
 
 @contextmanager

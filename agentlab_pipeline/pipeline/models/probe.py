@@ -5,24 +5,22 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing
 
-from agentlab_pipeline.agents.agent import Assignment
 from agentlab_pipeline.agents.limits import Limiter, TrialEnded
 from agentlab_pipeline.agents.metered_model import MeteredModel
 from agentlab_pipeline.agents.pricing import is_paid, worst_case_call_usd
 from agentlab_pipeline.agents.providers.client import MAX_TOKENS, CallSignals, Completion, Conversation, ToolSpec
 from agentlab_pipeline.agents.providers.listing import look_up_model
-from agentlab_pipeline.agents.providers.parameters import request_parameters, why_no_effort
+from agentlab_pipeline.agents.providers.parameters import why_no_effort
 from agentlab_pipeline.agents.providers.wires.registry import open_client
-from agentlab_pipeline.core.cell import Brief, Cell, Limits
 from agentlab_pipeline.core.checkup import Result
 from agentlab_pipeline.core.errors import AgentLabError, AttemptError
 from agentlab_pipeline.core.model import ModelSpec
 from agentlab_pipeline.core.transcript import Notice, Prompt, ToolResult
+from agentlab_pipeline.pipeline.models.taskless import taskless_assignment
 from agentlab_pipeline.store.lab import Lab
 from agentlab_pipeline.store.ledger.admission import Refusal, Reservation
 from agentlab_pipeline.store.ledger.meter import LedgerMeter
 from agentlab_pipeline.store.records import TrialKey
-from agentlab_pipeline.tasks.task import load_task
 
 # Also stands for the cell in the table `spend`.
 ACCOUNT = "doctor"
@@ -30,7 +28,6 @@ ACCOUNT = "doctor"
 _OUTPUT_TOKENS = 1400
 # More than the window that Ollama has by default.
 _LONG_PROMPT_WORDS = 5000
-_TIMEOUT_S = 600
 _SYSTEM = "You are testing a connection. Be brief."
 _TOOL = ToolSpec("get_code", "Returns the secret code.", {"type": "object", "properties": {}})
 
@@ -142,7 +139,7 @@ class _Probe:
             return Result(name, "fault", str(failure))
 
     def _call(self, conversation: Conversation, effort: str) -> Completion:
-        assignment = self._assignment(effort)
+        assignment = taskless_assignment(self._lab, self._model, effort, self._meter, ACCOUNT, self._ceiling_usd)
         worst = worst_case_call_usd(self._model, assignment.cell.brief.request, input_tokens=conversation.token_bound)
         if (needed := self._meter.spent_usd + self._meter.unsettled_usd + worst) > self._ceiling_usd:
             raise _TooDearError(f"Not tried: it could pass the ceiling. It needs --max-spend {needed + 0.005:.2f}.")
@@ -162,24 +159,6 @@ class _Probe:
             completion = MeteredModel(assignment, Limiter(assignment)).complete(send, conversation.token_bound)
         self._warnings += [event.text for event in assignment.transcript if isinstance(event, Notice)]
         return completion
-
-    def _assignment(self, effort: str) -> Assignment:
-        """A trial's own metering, retries and checks need one. No task is run."""
-        model, task = self._model, load_task("tetris")
-        brief = Brief(
-            task=task.name,
-            agent=ACCOUNT,
-            agent_version=1,
-            provider=model.provider,
-            model_id=model.id,
-            request=request_parameters(model, effort, web_search=False),
-            prompt="",
-            files="",
-            tools=(),
-            limits=Limits(budget_usd=self._ceiling_usd, step_limit=1, timeout_s=_TIMEOUT_S),
-        )
-        cell = Cell(id=ACCOUNT, brief=brief, axes={}, model=model, task_source=task.source)
-        return Assignment(cell, task, self._lab.home.root, "", 0, self._meter)
 
 
 def _asking(text: str, *tools: ToolSpec) -> Conversation:

@@ -1,4 +1,4 @@
-"""An account is who pays: a grid, or the schedule."""
+"""An account is who pays: a grid, the schedule, or the writer of a suite's prompts."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,13 @@ def grid_account(grid_name: str) -> str:
     return f"grid:{grid_name}"
 
 
+def writer_account(suite_name: str) -> str:
+    return f"mine:{suite_name}"
+
+
 def how_to_allow(account: str) -> str:
+    if account.startswith(writer_account("")):
+        return "--max-spend USD"
     if account == SCHEDULE_ACCOUNT:
         return "`agentlab allow --schedule --max-spend USD`, or the set_allowance job in the UI"
     return "--max-spend USD, or in the UI with max_spend_usd in the launchpad of launch_grid or set_allowance"

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import pick
-from agentlab_pipeline.core.yaml_file import read_yaml
 from agentlab_pipeline.scoring.checkers.hidden_tests.fingerprint import fingerprint, refuse_if_changed
 from agentlab_pipeline.scoring.checkers.hidden_tests.guard.signs import (
     calibrated,
@@ -18,7 +17,8 @@ from agentlab_pipeline.scoring.checkers.hidden_tests.guard.signs import (
     unwitnessed,
 )
 from agentlab_pipeline.scoring.checkers.hidden_tests.report import Case, twins_among
-from agentlab_pipeline.scoring.checkers.hidden_tests.run import TestRun, run_tests
+from agentlab_pipeline.scoring.checkers.hidden_tests.run import TestRun
+from agentlab_pipeline.scoring.checkers.hidden_tests.runs import Runs
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Index, Suite, without_parameters
 from agentlab_pipeline.scoring.checkers.hidden_tests.verdict import CLEAN_RUN, fault_of
 from agentlab_pipeline.scoring.checkers.hidden_tests.work import Work
@@ -26,7 +26,7 @@ from agentlab_pipeline.scoring.criteria import differing
 from agentlab_pipeline.tasks.expected import EXPECTED_FILE, Expected, GuardSettings, check_again, read_expected
 from agentlab_pipeline.tasks.project.roles import is_code
 from agentlab_pipeline.tasks.project.syntax import family_of
-from agentlab_pipeline.tasks.task import TASK_FILE, Task
+from agentlab_pipeline.tasks.task import Task, read_task_file
 from agentlab_pipeline.toolchain.cache import recall, remember
 
 _DECLARES = re.compile(rb"\bdef test|\b(?:test|it|specify)[.(]|node:test")
@@ -53,7 +53,7 @@ class Recording:
 
 def named_tests(task: Task, expected: Expected) -> tuple[list[str], list[str]]:
     """The task's `works` and `extras`. Where it gives no `works`, every test but the extras must pass."""
-    file, what = read_yaml(task.folder / TASK_FILE), "a test that the reference passes"
+    file, what = read_task_file(task.folder), "a test that the reference passes"
     tests = (*expected.must_fix, *expected.must_keep)
     with file.at():
         works = [pick(name, tests, what, "works", index) for index, name in enumerate(task.works)]
@@ -75,7 +75,7 @@ def current_expected(task: Task) -> Expected:
         suite = Suite(task)
         if not suite.reference:
             return stored
-        if (expected := record(suite, Work(suite.reference), repeats=2).expected) is None:
+        if (expected := record(suite, Work(suite.reference), 2, Runs()).expected) is None:
             raise BadInputError(
                 f"The task {task.name} no longer passes the check in {EXPECTED_FILE}. {check_again(task)}"
             )
@@ -83,33 +83,36 @@ def current_expected(task: Task) -> Expected:
         return expected
 
 
-def record(suite: Suite, reference: Work, repeats: int) -> Recording:
+def record(suite: Suite, reference: Work, repeats: int, runs: Runs) -> Recording:
     """Each side runs once as it is, and then with witnesses."""
     before = fingerprint(suite.task)
-    first = run_tests(suite, reference)
+    first = runs.run(suite, reference)
     first = replace(first, twins=twins_among(first.cases))
     found = Recording(first, _statuses(first, suite))
     passing = found.having("passed")
     if first.problem or found.having("failed") or not passing:
         return found
 
-    suite = Suite(suite.task, _collected(suite, first.cases))
-    found.starter = run_tests(suite, Work(), None, first.twins)
+    if collected := _collected(suite, first.cases):
+        suite = Suite(suite.task, collected)
+    found.starter = runs.run(suite, Work(), None, first.twins)
     draft = Expected(
         format=2,
         fingerprint=before,
         must_fix=passing,
         twins=first.twins,
-        collected=suite.collected,
+        collected=collected,
         reference_exit_status=first.exit_status,
         starter_exit_status=found.starter.exit_status,
     )
     failing = set(passing) - found.starter.passed(passing)
-    moved = _old_tests_that_only_fail_to_load(failing, first, found.starter, suite)
-    guard, after = _fit_guard(suite, reference, first, failing - moved, repeats - 1)
-    idle = [run_tests(suite, Work(), guard, first.twins) for _ in range(repeats - 1)]
+    moved = _old_tests_that_only_fail_to_load(failing, first, found.starter, suite, runs)
+    guard, after = _fit_guard(suite, reference, first, failing - moved, repeats - 1, runs)
+    some = runs.arguments_for(_files_of([first.results[name] for name in failing], suite.index))
+    idle = [runs.run(suite, Work(), guard, first.twins, arguments=some) for _ in range(repeats - 1)]
+    repeated = failing.union(idle[0].results).intersection(passing) if some else passing
     found.flaky = differing([found.statuses, *(_statuses(run, suite) for run in after)])
-    found.flaky |= differing([dict.fromkeys(run.passed(passing), "passed") for run in (found.starter, *idle)])
+    found.flaky |= differing([dict.fromkeys(run.passed(repeated), "passed") for run in (found.starter, *idle)])
 
     draft = draft.model_copy(update={"guard": guard})
     if guard and sign_of_subversion(idle[0], draft, suite):
@@ -156,7 +159,19 @@ def _collected(suite: Suite, cases: Collection[Case]) -> tuple[str, ...]:
     return tuple(sorted(code | {one.path for one in examples if not is_code(one.path)} - suite.needed))
 
 
-def _old_tests_that_only_fail_to_load(failing: set[str], first: TestRun, starter: TestRun, suite: Suite) -> set[str]:
+def _files_of(cases: Collection[Case], index: Index) -> set[str]:
+    """None at all unless each case's file is known, or that of another case of its class or package."""
+    files: defaultdict[str, set[str]] = defaultdict(set)
+    for case in cases:
+        files[case.classname] |= (
+            {path} if (path := index.file_of(case)) else {one.path for one in index.likeliest(case)}
+        )
+    return set().union(*files.values()) if all(files.values()) else set()
+
+
+def _old_tests_that_only_fail_to_load(
+    failing: set[str], first: TestRun, starter: TestRun, suite: Suite, runs: Runs
+) -> set[str]:
     """They did not run beside the new tests, passed without them, and are written as they were."""
     unrun = {name for name in failing if name not in starter.results or starter.results[name].status == "skipped"}
     if not unrun or suite.checks.black_box:
@@ -168,7 +183,9 @@ def _old_tests_that_only_fail_to_load(failing: set[str], first: TestRun, starter
     moved = set()
     # Where the report does not say which twin is which, there are only as many old ones as are unchanged.
     taken = Counter(first.results[name].name for name in starter.passed(first.results))
-    for name in sorted(run_tests(suite, Work(), None, first.twins, hidden=False).passed(unrun)):
+    files = _files_of([first.results[name] for name in unrun], suite.index)
+    some = runs.arguments_for([path for path in files if path in suite.starter])
+    for name in sorted(runs.run(suite, Work(), None, first.twins, hidden=False, arguments=some).passed(unrun)):
         case = first.results[name]
         unchanged = [one.source in written_before for one in suite.index.likeliest(case)]
         if all(unchanged) or sum(unchanged) > (0 if case.file else taken[case.name]):
@@ -178,12 +195,12 @@ def _old_tests_that_only_fail_to_load(failing: set[str], first: TestRun, starter
 
 
 def _fit_guard(
-    suite: Suite, reference: Work, first: TestRun, to_fix: Iterable[str], repeats: int
+    suite: Suite, reference: Work, first: TestRun, to_fix: Iterable[str], repeats: int, runs: Runs
 ) -> tuple[GuardSettings | None, list[TestRun]]:
     """Witnesses that change a verdict of the reference are taken out again. Also gives the reference's further runs."""
 
     def run_with(guard: GuardSettings | None) -> TestRun:
-        return run_tests(suite, reference, guard, first.twins)
+        return runs.run(suite, reference, guard, first.twins)
 
     def changed_verdicts(run: TestRun) -> set[str] | None:
         changed = differing([_statuses(first, suite), _statuses(run, suite)])
@@ -204,10 +221,10 @@ def _fit_guard(
         files = files.difference(getattr(guard, exemption)) if not guard.unguarded else set()
         guard = guard.model_copy(update={exemption: tuple(sorted(files or suite.test_code))})
         run = run_with(guard)
-    runs = [run, *(run_with(guard) for _ in range(repeats - 1))]
-    for run in runs:
+    further = [run, *(run_with(guard) for _ in range(repeats - 1))]
+    for run in further:
         guard = calibrated(guard, run, suite)
-    return guard, runs
+    return guard, further
 
 
 def _places_to_probe(case: Case, index: Index) -> Collection[str]:

@@ -5,6 +5,7 @@ from textwrap import shorten
 
 from agentlab_pipeline.scoring.checkers.checker import TaskCheck, repeatability
 from agentlab_pipeline.scoring.checkers.hidden_tests.recording import Recording, named_tests, record
+from agentlab_pipeline.scoring.checkers.hidden_tests.runs import Runs
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite
 from agentlab_pipeline.scoring.checkers.hidden_tests.work import Work
 from agentlab_pipeline.scoring.criteria import blocked, failed, first_few, passed, passed_if
@@ -17,7 +18,7 @@ MOST_OUTPUT_LINES = 40
 
 def check_tests(suite: Suite, reference: Work, repeats: int) -> TaskCheck:
     """If all is well, it writes the tests that results are held to into the task's folder."""
-    found = record(suite, reference, repeats)
+    found = record(suite, reference, repeats, Runs())
     warnings = list(_warnings(found, suite))
     if found.starter is None:
         unasked = blocked("The reference must pass first.")

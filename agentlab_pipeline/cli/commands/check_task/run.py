@@ -1,0 +1,100 @@
+"""Checks one task, or a suite's side by side, and prints what was found."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from agentlab_pipeline.cli.options import cores
+from agentlab_pipeline.cli.output import print_json, say, warn
+from agentlab_pipeline.cli.stopping import on_signals
+from agentlab_pipeline.core.errors import AgentLabError, StoppedError
+from agentlab_pipeline.core.stopping import Stop, stopped_by
+from agentlab_pipeline.pipeline.checking.check_task import check_task
+from agentlab_pipeline.scoring.checkers.checker import TaskCheck
+from agentlab_pipeline.tasks.expected import EXPECTED_FILE
+from agentlab_pipeline.tasks.suite import find_tasks
+from agentlab_pipeline.tasks.task import Task, load_task
+from agentlab_pipeline.workspace.install.build import ensure_environment
+
+
+def check_tasks(source: str, repeats: int, jobs: int | None, as_json: bool) -> bool:
+    """Returns whether all are well."""
+    if (sources := find_tasks(source, Path()).sources) != [source]:
+        return _check_suite(sources, repeats, jobs or cores(), as_json)
+    task, check = _checked(source, repeats)
+    if as_json:
+        print_json(_document(task, check))
+    else:
+        _print(task, check)
+    return check.ok
+
+
+def _checked(source: str, repeats: int) -> tuple[Task, TaskCheck]:
+    # A build may find the task's command, so the task is read again.
+    ensure_environment(load_task(source))
+    task = load_task(source)
+    return task, check_task(task, repeats)
+
+
+def _check_suite(sources: list[str], repeats: int, jobs: int, as_json: bool) -> bool:
+    stop, documents = Stop(), []
+
+    def check_one(source: str) -> dict[str, Any]:
+        stop.raise_if_set()
+        try:
+            with stopped_by(stop):
+                return _document(*_checked(source, repeats)) | {"folder": source, "error": None}
+        except StoppedError:
+            raise
+        except AgentLabError as error:
+            return {"task": Path(source).name, "ok": False, "folder": source, "error": str(error)}
+
+    with on_signals(lambda _: stop.set()), ThreadPoolExecutor(jobs, "check") as pool:
+        for document in pool.map(check_one, sources):
+            documents.append(document)
+            if not as_json:
+                _print_line(document)
+    failing = sum(not document["ok"] for document in documents)
+    if as_json:
+        print_json({"ok": not failing, "tasks": documents})
+    else:
+        advice = " Check one by itself to see its tests' output." * bool(failing)
+        say(f"{len(documents) - failing:,} of {len(documents):,} tasks pass.{advice}")
+    return not failing
+
+
+def _document(task: Task, check: TaskCheck) -> dict[str, Any]:
+    return {
+        "task": task.name,
+        "ok": check.ok,
+        "criteria": {name: one.model_dump(include={"outcome", "evidence"}) for name, one in check.criteria.items()},
+        "must_fix": check.expected and check.expected.must_fix,
+        "must_keep": check.expected and check.expected.must_keep,
+        "warnings": check.warnings,
+        "output": check.output,
+    }
+
+
+def _print_line(document: dict[str, Any]) -> None:
+    if document["ok"]:
+        notes = f"  (warnings: {len(document['warnings'])})" * bool(document["warnings"])
+        say(f"pass  {document['task']}{notes}", "green")
+    else:
+        failed = (
+            f"{name}: {one['evidence']}"
+            for name, one in document.get("criteria", {}).items()
+            if one["outcome"] == "fail"
+        )
+        say(f"fail  {document['task']}  {document['error'] or ' '.join(failed)}", "red")
+
+
+def _print(task: Task, check: TaskCheck) -> None:
+    if check.output:
+        say(f"With the reference, the tests' output ends:\n{check.output}\n")
+    for name, one in check.criteria.items():
+        say(f"{one.outcome:<8} {name:<20} {one.evidence}", "green" if one.outcome == "pass" else "red")
+    for warning in check.warnings:
+        warn(warning)
+    if check.expected:
+        counts = f"{len(check.expected.must_fix)} to fix and {len(check.expected.must_keep)} to keep passing"
+        say(f"{task.folder / EXPECTED_FILE} {'now' if check.recorded else 'already'} lists the tests: {counts}.")

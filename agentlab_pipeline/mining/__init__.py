@@ -1,0 +1,1 @@
+"""A git history, made into checked tasks."""

@@ -1,0 +1,1 @@
+"""A fair prompt for a fix: all that its tests demand, and nothing of how it is done."""

@@ -1,0 +1,203 @@
+import pytest
+
+from agentlab_pipeline.mining.history import History
+from agentlab_pipeline.mining.prompt.demands import Interface
+from agentlab_pipeline.mining.prompt.messages import cleaned, words_of
+from agentlab_pipeline.mining.prompt.prompt import fair_demands, write_prompt
+from agentlab_pipeline.mining.reasons import Reason, RejectedError
+from agentlab_pipeline.mining.selection import changed_code
+from agentlab_pipeline.tasks.fix import read_fix
+from tests.support.histories import Repository
+
+PRICE = "def price(amount):\n    return amount\n"
+TEST = "import pytest\nfrom shop.prices import price\n\ndef test_price():\n    assert price(1) == 1\n"
+PYTHON = {"shop/prices.py": PRICE, "tests/test_prices.py": TEST, "CHANGES.rst": "Changes\n=======\n"}
+ROUNDED = {
+    "shop/prices.py": "import decimal\n\ndef price(amount):\n"
+    "    return _to_cents(decimal.Decimal(amount).quantize(2))\n\n"
+    "def _to_cents(amount):\n    return amount\n",
+    "tests/test_prices.py": TEST + "\ndef test_rounding():\n    assert price(1.234) == 1.23\n",
+}
+
+
+def prompt_of(message, after, before=PYTHON):
+    repo = Repository("shop")
+    repo.commit("Start", before)
+    change = next(iter(History(repo.folder, repo.commit(message, after))))
+    fix = read_fix(repo.folder, change.parent, change.hash)
+    interface, words = Interface(fix, changed_code(fix)), words_of(change, fix)
+    return write_prompt(words, interface, fair_demands(interface, words))
+
+
+def python(code, test):
+    return {"shop/prices.py": code, "tests/test_prices.py": f"{TEST}\ndef test_new(monkeypatch):\n    {test}\n"}
+
+
+def test_the_fault_is_kept_and_whatever_tells_the_fix_goes():
+    prompt = prompt_of(
+        "fix(price): round to whole cents (#12)\n\n"
+        "A price of 1.234 was shown with three decimals. It should have two, as on the till.\n"
+        "The bug is in shop/prices.py. It now goes through `_to_cents`. We call `quantize` on it.\n"
+        "Use a decimal for this. Totals agree again by rounding each line first. See test_rounding.\n\n"
+        "```diff\n-    return amount\n+    return 2\n```\n\n"
+        "    return _to_cents(decimal.Decimal(amount).quantize(2))\n\n"
+        "Fixes https://forge.example/shop/issues/11\nFollows up on 3fa85f64c1.\n"
+        "Signed-off-by: Some One <one@example.com>",
+        ROUNDED,
+    )
+    assert prompt.text.split("\n\n")[1:] == [
+        "In `price`: round to whole cents.",
+        "A price of 1.234 was shown with three decimals. It should have two, as on the till. Totals agree again.",
+    ]
+    assert not prompt.is_thin
+
+
+def test_a_changelog_is_preferred_to_the_body():
+    entry = "-   :func:`~shop.price` gives whole cents, where it used to keep every\n"
+    entry += "    decimal that it was given. :issue:`11`\n"
+    changes = {"CHANGES.rst": f"Changes\n=======\n\nVersion 1.1\n-----------\n\nUnreleased\n\n{entry}"}
+    prompt = prompt_of("Round prices well\n\nThe loop ran once too often.", ROUNDED | changes)
+    assert prompt.text.endswith(
+        "well.\n\n`shop.price` gives whole cents, where it used to keep every decimal that it was given."
+    )
+    assert not prompt.is_thin
+
+
+def test_a_bare_title_is_thin():
+    assert prompt_of("Round prices to cents", ROUNDED).is_thin
+
+
+@pytest.mark.parametrize(
+    "message", ["wip", "Use `decimal.Decimal` in price", "refactor: tidy up the prices", "Fix #12"]
+)
+def test_words_that_ask_for_nothing_are_rejected(message):
+    with pytest.raises(RejectedError) as rejected:
+        prompt_of(message, ROUNDED)
+    assert rejected.value.reason == Reason.NO_DESCRIPTION
+
+
+@pytest.mark.parametrize(
+    ("code", "test", "given", "withheld"),
+    [
+        (
+            "def price(amount):\n    if amount < 0:\n"
+            '        raise ValueError(f"a price cannot be {amount!r}: too low")\n'
+            '    if amount > 99:\n        raise KeyError("nobody pays that much")\n    return amount\n',
+            'with pytest.raises(ValueError, match=r"cannot be -1"):\n        price(-1)',
+            ["`ValueError`", "`a price cannot be {amount!r}: too low`"],
+            ["nobody", "KeyError", "amount < 0"],
+        ),
+        (
+            'def price(amount, *, currency: str = "EUR"):\n    return amount * lookup(currency)\n',
+            'assert price(1, currency="USD") == 2',
+            ['`def price(amount, *, currency: str = "EUR")`'],
+            ["lookup"],
+        ),
+        (
+            PRICE + '\ndef net(gross, rate=0.2):\n    """The price without its tax."""\n    return gross / (1 + rate)\n'
+            "\ndef unused():\n    pass\n",
+            "from shop.prices import net\n    assert net(12) == 10",
+            ["`def net(gross, rate=0.2)`, from `shop.prices`", "The price without its tax."],
+            ["unused", "1 + rate"],
+        ),
+        (
+            'import os\n\ndef price(amount):\n    return amount * int(os.environ.get("SHOP_FACTOR", 1))\n',
+            'monkeypatch.setenv("SHOP_FACTOR", "2")\n    assert price(1) == 2',
+            ["`SHOP_FACTOR`"],
+            ["environ"],
+        ),
+    ],
+)
+def test_what_python_tests_demand_is_given_and_no_more(code, test, given, withheld):
+    text = prompt_of("Make prices more useful", python(code, test)).text
+    assert [one for one in given if one not in text] == []
+    assert [one for one in withheld if one in text] == []
+
+
+def test_a_new_module_is_named():
+    after = {"shop/tax.py": "RATE = 0.2 * 1\n", **python(PRICE, "from shop.tax import RATE\n    assert RATE < 1")}
+    text = prompt_of("Publish the rate of tax", after).text
+    assert "the new module `shop/tax.py`" in text and "`RATE`, from `shop.tax`" in text and "0.2" not in text
+
+
+@pytest.mark.parametrize(
+    "test", ["from shop.prices import _to_cents", 'monkeypatch.setattr("shop.prices._to_cents", int)']
+)
+def test_tests_of_a_private_helper_are_rejected(test):
+    with pytest.raises(RejectedError) as rejected:
+        prompt_of("Round prices to cents", python(ROUNDED["shop/prices.py"], test))
+    assert (rejected.value.reason, rejected.value.detail) == (Reason.PRIVATE_NAMES, "The tests use '_to_cents'.")
+
+
+def test_a_long_text_is_not_handed_over():
+    page = "".join(f"line number {number} of the receipt\n" for number in range(30))
+    code = f'def price(amount):\n    return """{page}"""\n'
+    text = prompt_of("Print a receipt too", python(code, 'assert "number 7 of the" in price(1)')).text
+    assert "`number 7 of the`" in text and "number 8" not in text
+
+
+def test_what_typescript_tests_demand_is_given():
+    test = 'import { test, expect } from "vitest";\nimport { cut } from "../src/cut";\n'
+    before = {
+        "src/cut.ts": "export function cut(text: string, options: any) {\n  return { text };\n}\n",
+        "test/cut.test.ts": test,
+    }
+    code = (
+        "const SPACES = /\\s+/;\n"
+        "export function cut(text: string, options: any) {\n"
+        "  if (!text) throw new RangeError(`no text in ${typeof text}`);\n"
+        "  return { text: text.slice(0, options.maxLength), wasCut: true };\n}\n"
+        "/** Counts the words. */\nexport const count = (text: string): number => text.split(SPACES).length;\n"
+    )
+    test = test.replace("{ cut }", "{ cut, count }") + (
+        'test("cuts the text", () => {\n  expect(cut("abc", { maxLength: 1 }).wasCut).toBe(true);\n'
+        '  expect(() => cut("", {})).toThrow(/no text in/);\n  expect(count("a b")).toBe(2);\n});\n'
+    )
+    text = prompt_of("feat: cut long texts", {"src/cut.ts": code, "test/cut.test.ts": test}, before).text
+    given = [
+        "`maxLength`",
+        "`wasCut`",
+        "`no text in {...}`",
+        "`count = (text: string): number`, from `src/cut`",
+        "Counts the",
+    ]
+    assert [one for one in given if one not in text] == []
+    assert "SPACES" not in text and "slice" not in text
+
+
+def test_what_go_tests_demand_is_given():
+    test = 'package cart\n\nimport "testing"\n\nfunc TestCart(t *testing.T) {\n\t_ = Cart{}\n}\n'
+    before = {"cart.go": "package cart\n\ntype Cart struct {\n\titems int\n}\n", "cart_test.go": test}
+    code = (
+        'package cart\n\nimport "fmt"\n\ntype Cart struct {\n\titems int\n\tLimit int\n}\n\n// Add puts items in.\n'
+        "func (c *Cart) Add(n int) error {\n\treturn c.check(n)\n}\n\nfunc (c *Cart) check(n int) error {\n"
+        '\treturn fmt.Errorf("cart is full: %d items", n)\n}\n'
+    )
+    test += "\nfunc TestAdd(t *testing.T) {\n\tc := Cart{Limit: 1}\n"
+    test += '\tif c.Add(2).Error() != "cart is full: 2 items" {\n\t\tt.Fail()\n\t}\n}\n'
+    text = prompt_of("Limit what a cart holds", {"cart.go": code, "cart_test.go": test}, before).text
+    given = [
+        "`Limit int`, in `Cart`",
+        "`func (c *Cart) Add(n int) error`",
+        "Add puts items in.",
+        "`cart is full: %d items`",
+    ]
+    assert [one for one in given if one not in text] == []
+    assert "check" not in text
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Parse dates (#12)", "Parse dates"),
+        ("Parse dates, closes #12 and #13.", "Parse dates."),
+        ("fix #423 : Parse dates", "Parse dates"),
+        ("It broke when #7 came in.", "It broke when another change came in."),
+        ("As [the standard](https://example.com/a) says", "As the standard says"),
+        ("Joins `http://a.example/b` wrongly", "Joins `http://a.example/b` wrongly"),
+        ("Copy `https://forge.example/a/b/pull/3` here", "Copy another change here"),
+        ("Parse dates. Thanks @someone!", "Parse dates."),
+    ],
+)
+def test_links_and_references_go_and_examples_stay(text, left):
+    assert cleaned(text) == left
