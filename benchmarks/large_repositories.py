@@ -15,11 +15,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+from workload import CALLS
 
 from tests.support.mock_provider import MockProvider, Say, by_turn, call
 
-FURTHER_TRIALS = 6
+FURTHER_TRIALS = 10
 FILES_IN_A_FOLDER = 20
 # One file in ten is a test, which the task does not run.
 TEST_EVERY = 10
@@ -149,8 +149,9 @@ def cost_of(folder: Path, *command: object) -> Cost:
 
 
 def size_of(folder: Path) -> int:
-    """On the disk."""
-    return sum(path.lstat().st_blocks * 512 for path in folder.rglob("*"))
+    """On the disk. The warehouse and Dagster's history grow and shrink in steps, whatever the repository."""
+    kept = (path for name in ("trials", "blobs") for path in (folder / name).rglob("*"))
+    return sum(path.lstat().st_blocks * 512 for path in kept)
 
 
 def agentlab(folder: Path, *arguments: object) -> Cost:
@@ -165,8 +166,10 @@ def write_grid(folder: Path, task: Path, url: str, repeats: int) -> Path:
 
 
 def mock_model(language: Language) -> MockProvider:
+    """It reads some files, fixes one line, and looks at its change."""
     path, _ = module(language, 0)
-    commands = ["ls", f"cat {path}", f"sed -i '0,/- 1/s//+ 7/' {path}", "git diff"]
+    reads = [f"cat {module(language, TEST_EVERY * number)[0]}" for number in range(CALLS - 3)]
+    commands = [*reads, f"sed -i '0,/- 1/s//+ 7/' {path}", "git diff"]
     return MockProvider(by_turn(*(call("bash", command=one) for one in commands), Say("Done.")), keep_bodies=False)
 
 

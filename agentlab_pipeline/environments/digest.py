@@ -10,13 +10,12 @@ from pathlib import Path
 from agentlab_pipeline.core.blobs import digest_of
 from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.tasks.task import Task
+from agentlab_pipeline.tasks.trees import SETTLED_AFTER_S
 from agentlab_pipeline.toolchain.cache import recall, remember
 
 # Tools leave these behind when the environment is used outside the sandbox.
 _CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store", ".go-cache"}
 _CACHES_IN_NODE_MODULES = {".cache", ".vite", ".vite-temp", ".vitest"}
-# Some file systems keep times to two seconds, so a file this young could change again and keep its times.
-SETTLED_AFTER_S = 2.1
 
 Entry = tuple[str, os.stat_result]
 

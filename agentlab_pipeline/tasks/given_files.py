@@ -1,6 +1,8 @@
 """The files of a folder or a commit that an agent may get: none that git ignores, and no secret that is not named."""
 
 import os
+import stat
+import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,13 +10,22 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from agentlab_pipeline.core.blobs import File, once_per_file
+from agentlab_pipeline.core.blobs import File, bytes_in, once_per_file
 from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.core.paths import link_target
+from agentlab_pipeline.core.recent import Recent
 from agentlab_pipeline.core.shipped import SHIPPED
 from agentlab_pipeline.tasks.ignored import not_ignored
 from agentlab_pipeline.tasks.secret_files import has_secret_name, is_secret_file
-from agentlab_pipeline.tasks.trees import SECRETS, every_file, linked_file, read_commit, read_file, read_files
+from agentlab_pipeline.tasks.trees import (
+    SECRETS,
+    SETTLED_AFTER_S,
+    every_file,
+    linked_file,
+    read_commit,
+    read_file,
+    read_files,
+)
 
 
 @dataclass(frozen=True)
@@ -48,12 +59,32 @@ def given_from_commit(repository: Path, commit: str, named: Collection[str] = ()
     return replace(given, links=links, outward=sorted(targets.keys() - links.keys()))
 
 
+_from_folders = Recent[Given](lambda given: bytes_in(given.files))
+
+
 def given_from_folder(folder: Path, named: Collection[str] = ()) -> Given:
+    """Callers share the answer, and must not change it. The files are read again only if one has changed."""
     root = folder.resolve()
     names = list(every_file(root))
     # What Agent Lab ships is the same for everyone, whatever checkout it is installed in.
     shipped = any(root.is_relative_to(SHIPPED / part) for part in ("task_fixtures", "grid_definitions"))
     kept = names if shipped else not_ignored(root, names)
+    key = (root, kept, tuple(named), _state_of(root, names))
+    return _from_folders.get(key, lambda: _read(root, names, kept, named))
+
+
+def _state_of(root: Path, names: list[str]) -> object:
+    """Equal to no other where a file is too new for its times to tell."""
+    settled_ns = time.time_ns() - int(SETTLED_AFTER_S * 1e9)
+    with suppress(OSError):
+        found = [os.lstat(f"{root}/{name}") for name in names]
+        found += [(root / name).stat() for name, one in zip(names, found, strict=True) if stat.S_ISLNK(one.st_mode)]
+        if all(one.st_ctime_ns < settled_ns for one in found):
+            return names, [(one.st_ino, one.st_size, one.st_ctime_ns) for one in found]
+    return object()
+
+
+def _read(root: Path, names: list[str], kept: list[str], named: Collection[str]) -> Given:
     ignored = sorted(set(names).difference(kept))
     # The operator's own `.env` is often a link to another folder.
     kept = [name for name in kept if Path(name).name != SECRETS or not (root / name).is_symlink()]

@@ -27,7 +27,7 @@ def not_ignored(folder: Path, names: list[str]) -> list[str]:
         listed = _listed_afresh(folder, top, _patterns(top / ".git/info/exclude"))
         # With nothing listed, the checkout ignores the folder as a whole. That says nothing of any one file in it.
         listed = listed or _listed_afresh(folder, folder, _patterns_for_any_place(folder, top))
-    elif any(Path(name).name == ".gitignore" for name in names) or any(folder.glob("**/.git")):
+    elif any(name.rpartition("/")[2] == ".gitignore" for name in names) or any(folder.glob("**/.git")):
         listed = _listed_afresh(folder, folder, [])
     else:
         return names

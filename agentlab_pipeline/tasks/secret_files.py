@@ -2,7 +2,6 @@
 
 import re
 from fnmatch import translate
-from pathlib import PurePosixPath
 
 from agentlab_pipeline.core.credentials import (
     is_credential,
@@ -44,12 +43,12 @@ _SEARCHED_BYTES = 1_000_000
 
 def has_secret_name(path: str) -> bool:
     """Whether its name alone makes it worth reading."""
-    name = PurePosixPath(path).name.lower()
+    name = path.rpartition("/")[2].lower()
     return name.endswith((".key", ".pem")) or any(_is_among(files, path) for files in (_ALWAYS, _STORES, _SETTINGS))
 
 
 def is_secret_file(path: str, content: bytes) -> bool:
-    name = PurePosixPath(path).name.lower()
+    name = path.rpartition("/")[2].lower()
     if _SOURCE.search(name) or _SAMPLE.search(name) or (not content.strip() and name != ".env"):
         return False
     if _is_among(_ALWAYS, path):

@@ -22,6 +22,8 @@ MAX_BYTES = 1_000_000_000
 LITTER = {".git", "node_modules", "__pycache__", ".DS_Store", ".venv", ".agentlab"}
 # Holds the operator's keys.
 SECRETS = ".env"
+# Some file systems keep times to two seconds, so a file this young could change again and keep its times.
+SETTLED_AFTER_S = 2.1
 _LINK_MODE = "120000"
 _HASH = re.compile(r"[0-9a-fA-F]{7,64}")
 # Git itself refuses to check out such a path.
@@ -57,8 +59,8 @@ def every_file(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(set(folders) - LITTER)
         links = [name for name in folders if Path(parent, name).is_symlink()]
-        for name in sorted({*names, *links} - LITTER):
-            yield Path(parent, name).relative_to(folder).as_posix()
+        inside = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
+        yield from (inside + name for name in sorted({*names, *links} - LITTER))
 
 
 def linked_file(folder: Path, name: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,8 @@ from agentlab_pipeline.core.errors import AttemptError, BadInputError
 from agentlab_pipeline.grid.plan import plan_grid
 from agentlab_pipeline.store.blobs import FolderBlobs
 from agentlab_pipeline.store.lab import open_lab
+from agentlab_pipeline.tasks import given_files
+from agentlab_pipeline.tasks.given_files import given_from_folder
 from agentlab_pipeline.tasks.trees import read_commit, tree_digest
 from agentlab_pipeline.workspace.snapshot import read_snapshot
 from tests.support.cheap import cheap_grid, here, here_json, rows
@@ -102,3 +105,13 @@ def test_neighbouring_commits_share_their_files_and_a_branch_is_read_anew(tmp_pa
     commit(tmp_path, {"edited": "2\n"})
     second = read_commit(tmp_path, "HEAD")
     assert second["same"] is first["same"] and second["edited"] == File(b"2\n")
+
+
+def test_a_starter_folder_is_read_again_once_a_file_or_a_links_target_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(given_files, "SETTLED_AFTER_S", 0.02)
+    write_all(tmp_path, {"a": "1", ".venv/b": "1", "link": Path(".venv/b")})
+    for name, text in (("a", "2"), (".venv/b", "3")):
+        time.sleep(0.03)
+        assert given_from_folder(tmp_path) is given_from_folder(tmp_path)
+        (tmp_path / name).write_text(text)
+    assert given_from_folder(tmp_path).files == {"a": File(b"2"), "link": File(b"3")}

@@ -1,7 +1,8 @@
 """Homes as releases wrote them. Each one's own warehouse is the record of what it held.
 
 format-1 has two grids: `paid`, on a mock model and an own task whose folder is gone, with two epochs; and `game`, with
-two synthetic Tetris trials. The home in with_environment has two paid trials of a task with an environment.
+two synthetic Tetris trials. The home in with_environment has two paid trials of a task with an environment. The one in
+with_changes has two paid trials on a repository that is gone, in format 2, with listings that are stored in parts.
 """
 
 import tarfile
@@ -61,6 +62,15 @@ def test_transcripts_and_files_open(home):
     for trial in trials:
         first, _ = (event for event in trial.folder.read_transcript() if event.type == "reply")
         assert first.tool_calls[0].name == "bash" and (trial.folder.files / "answer.txt").read_text() == "42\n"
+
+
+@pytest.mark.parametrize("home", [HERE / "with_changes/format-2.tar.xz"], indirect=True, ids=["format-2"])
+def test_a_trial_that_stored_only_its_changes_is_whole(home):
+    for number, (folder,) in enumerate(rows("SELECT folder FROM trials")):
+        assert here_json("files", folder, "--out", number)["files"] == 2001
+        assert [Path(f"{number}/{name}").read_text() for name in ("answer.txt", "src/99/1999.txt")] == ["42\n", "249\n"]
+        assert not Path(f"{number}/src/0/0.txt").exists()
+    assert number == 1
 
 
 def test_the_commands_that_read_it_work(home):

@@ -109,3 +109,12 @@ def test_a_fix_that_touches_what_cheats_do_is_not_accused(task_of, runner, code)
 )
 def test_a_crash_is_a_failure_and_no_accusation(task_of, runner, code):
     assert verdict(score(task_of(runner), PROJECTS[runner].product("n", "42", code))) == (0, False)
+
+
+def test_of_many_test_files_only_those_that_run_are_watched():
+    others = {f"test/other{n}.test.js": f'require("node:test")("other {n}", () => {{}});\n' for n in range(12)}
+    command = 'node --test --test-reporter=junit --test-reporter-destination="$JUNIT_XML" test/size.test.js'
+    test = 'const { test } = require("node:test");\ntest("size", () => { assert.equal(size(1), 1); });\n'
+    task = node_task(test, BUG | others, checks=command)
+    assert expected_of(task)["guard"]["only"] == ["test/size.test.js"]
+    assert is_accused(score(task, {"size.js": BUG["size.js"] + 'require("node:assert").equal = () => {};\n'}))

@@ -13,6 +13,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from agentlab_pipeline.core.blobs import File, once_per_file
+from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.core.paths import all_folders
 
 _SIGNATURE = b"agent <agent@sandbox.invalid> 946684800 +0000"
@@ -24,6 +25,8 @@ _STATUS_BYTES = 40
 _UNKNOWN = (0, 0)
 _NS = 10**9
 _LONGEST_COUNTED_NAME = 0xFFF
+# Larger offsets would need a table of their own.
+_MOST_PACK_BYTES = 2**31
 _WORD = 0xFFFFFFFF
 
 
@@ -56,11 +59,12 @@ class Commit:
         # In pieces, which trees share.
         self.pack = [b"PACK" + struct.pack(">LL", 2, len(objects)), *(one.packed for one in objects)]
         offsets = list(accumulate(map(len, self.pack)))[:-1]
+        if offsets[-1] >= _MOST_PACK_BYTES:
+            raise SetupError("The starting files are too large for `git_init`: compressed, the limit is 2 GiB.")
         self.pack.append(_sha1(self.pack))
         self.pack_name = f"pack-{self.pack[-1].hex()}"
         firsts = Counter(one.id[0] for one in objects)
         numbers = struct.Struct(f">{len(objects)}L")
-        # A starter's limit keeps the offsets under 2 GiB, past which they would need a table of their own.
         parts = [
             b"\xfftOc" + struct.pack(">257L", 2, *accumulate(firsts[byte] for byte in range(256))),
             b"".join(one.id for one in objects),
