@@ -19,7 +19,7 @@ from workload import CALLS
 
 from tests.support.mock_provider import MockProvider, Say, by_turn, call
 
-FURTHER_TRIALS = 10
+FURTHER_TRIALS = 6
 FILES_IN_A_FOLDER = 20
 # One file in ten is a test, which the task does not run.
 TEST_EVERY = 10

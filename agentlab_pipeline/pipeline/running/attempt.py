@@ -27,7 +27,7 @@ from agentlab_pipeline.workspace.checkout import Checkout
 from agentlab_pipeline.workspace.diff import diff_trees
 from agentlab_pipeline.workspace.kits.prepare import kit_mounts_and_env
 from agentlab_pipeline.workspace.prompt import first_message
-from agentlab_pipeline.workspace.reuse import checked_out, owned_by
+from agentlab_pipeline.workspace.reuse import checked_out, discard, owned_by
 from agentlab_pipeline.workspace.sandbox.sandbox import provisioned
 from agentlab_pipeline.workspace.starting import without_repository
 
@@ -50,7 +50,9 @@ def run_attempt(lab: Lab, funding: Funding, meter: LedgerMeter) -> None:
         baseline=cell.brief.files,
     )
     task = load_task(cell.task_source)
-    with owned_by(lab.trials.folder(trial, attempt.number)), ExitStack() as checkouts:
+    # After a restore an attempt's number can recur, and an agent's checkout must be new.
+    discard(owner := lab.trials.folder(trial, attempt.number))
+    with owned_by(owner), ExitStack() as checkouts:
         # It stands in until the starting files are written, so that a failure to do so is stored too.
         checkout, baseline = checkouts.enter_context(checked_out({})), Baseline(cell.brief.files, {}, {})
         assignment = Assignment(

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+from agentlab_pipeline.core.blobs import File, once_per_file
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import pick
 from agentlab_pipeline.scoring.checkers.hidden_tests.fingerprint import fingerprint, refuse_if_changed
@@ -141,6 +142,11 @@ def _statuses(run: TestRun, suite: Suite) -> dict[str, str]:
     return {name: case.status for name, case in run.results.items() if name not in ignored}
 
 
+@once_per_file
+def _may_declare_tests(path: str, file: File) -> bool:
+    return bool(_DECLARES.search(file.content))
+
+
 def _collected(suite: Suite, cases: Collection[Case]) -> tuple[str, ...]:
     """The tests that only the report shows to be tests: the oddly named, plain scripts, and documents."""
     if suite.checks.black_box:
@@ -151,7 +157,7 @@ def _collected(suite: Suite, cases: Collection[Case]) -> tuple[str, ...]:
             path: file
             for path, file in suite.solved.items()
             if family_of(path) and path not in suite.needed
-            if path in suite.test_code or _DECLARES.search(file.content) or path.rpartition("/")[2] in titles
+            if path in suite.test_code or _may_declare_tests(path, file) or path.rpartition("/")[2] in titles
         }
     )
     code = {path for path in index.collected(cases) if path not in suite.roles.tests or not index.declared[path]}
