@@ -115,3 +115,16 @@ def test_a_write_through_a_memory_map_is_noticed(parent):
         with (folder / "a/x").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
             mapped[:1] = mapped[:1].upper()
         assert checkout.capture(FILES).files == FILES | {"a/x": File(b"A/x\n")}
+
+
+def test_locked_folders_and_a_planted_repository_do_not_reach_the_next_use(tmp_path):
+    with checked_out(FILES) as first:
+        (first.folder / ".git").symlink_to(tmp_path)
+        (first.folder / "a/b/x").unlink()
+        for name, mode in (("a/b", 0o500), ("d", 0), ("a.b/x", 0), (".", 0o500)):
+            (first.folder / name).chmod(mode)
+        assert first.capture(FILES) == capture(first.folder, FILES)
+    (fresh := tmp_path / "fresh").mkdir()
+    with checked_out(FILES) as second:
+        assert state_of(second.folder) == state_of(Checkout(FILES, fresh).folder)
+    assert not first.folder.exists()
