@@ -55,7 +55,7 @@ def environment_leaks(task: Task, search: Search) -> EnvironmentLeaks:
     settled_ns = time.time_ns() - int(SETTLED_AFTER_S * 1e9)
     folder = Folder(root)
     state = f"{SEARCH_VERSION} {folder.signature()} {search.answer.digest()}"
-    subject = f"{task.folder}\0{root}"
+    subject = f"{task.name}\0{root}"
     leaks = _recalled(subject, state)
     if leaks is None:
         leaks = search.thoroughly(folder)

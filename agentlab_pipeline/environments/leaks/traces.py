@@ -9,9 +9,11 @@ import binascii
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from threading import Lock
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
+from cachetools import LRUCache, cached
 
 from agentlab_pipeline.environments.leaks.answer import Answer
 from agentlab_pipeline.environments.leaks.changes import Change, changes_of
@@ -25,6 +27,7 @@ DISTINCTIVE_FILE = 120
 ANCHORS_NEEDED, MANY_ANCHORS = 3, 10
 _STEP = 4
 _MOST_PIECES = 4000
+_MOST_KEPT_BYTES = 2**28
 _QUOTES = bytes.maketrans(b"'`", b'""')
 _DROPPED = (b"\\n", b"\\r", b"\\t", b"export", b"const", b"let", b"var")
 _NAME = re.compile(rb"(?<![.\w$])[A-Za-z_$][\w$]*")
@@ -47,6 +50,14 @@ def _without_punctuation(text: bytes) -> bytes:
 def _without_names(text: bytes) -> bytes:
     """What a minifier keeps: properties, numbers and operators."""
     return _without_punctuation(_NAME.sub(b"", text))
+
+
+# A suite's tasks search the same packages, each for its own fix, and this is most of the work.
+@cached(
+    LRUCache(_MOST_KEPT_BYTES, lambda text: len(text) + 200), lambda how, text: (how, len(text), hash(text)), Lock()
+)
+def _simplified(how: Callable[[bytes], bytes], text: bytes) -> bytes:
+    return how(text)
 
 
 class _Pieces(NamedTuple):
@@ -85,7 +96,7 @@ class _Matcher:
     def _found(self, text: bytes) -> set[bytes]:
         if not self._files:
             return set()
-        matches = self._finder.find_matches_as_indexes(self._simplify(text), overlapping=True)
+        matches = self._finder.find_matches_as_indexes(_simplified(self._simplify, text), overlapping=True)
         return {self._all[index] for index, _, _ in matches}
 
 

@@ -55,7 +55,7 @@ _NODE = Kind(
 _VITEST = Kind(
     r"-[crt]|--(config|root|dir|project|environment|pool|mode|reporter|outputFile.*|bail|retry|exclude|\w+Timeout|m\w+Workers"
     r"|testNamePattern|coverage\.(provider|reporter|include|exclude))",
-    r"-[uw]|--(no-)?(coverage.*|watch|update|bail|reporter|outputFile.*|ui|open|run|changed)",
+    r"-[uw]|--(no-)?(coverage.*|watch|update|bail|reporter|outputFile.*|ui|open|run|changed|typecheck.*)",
     '--reporter=default --reporter=junit --outputFile="$JUNIT_XML" "$@"',
 )
 KINDS = {
