@@ -47,6 +47,7 @@ node-tools: $(ENVIRONMENT)
 test-setup:
 	@$(MAKE) setup PROGRAMS=test
 	@$(BIN)/python -c 'from tests.support.runners import node_runners; node_runners()'
+	@$(BIN)/python -c 'from tests.support.registry import installed_tools; installed_tools()'
 
 $(ENVIRONMENT): pyproject.toml constraints.txt
 	@PYTHON="$(PYTHON)" scripts/install-python-packages.sh

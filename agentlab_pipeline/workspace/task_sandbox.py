@@ -97,8 +97,9 @@ def checks_need_copies(task: Task, covers: Covers) -> bool:
 def _provisions(task: Task, covers: Covers, *, covered: bool) -> Provisions:
     folder = task.environment_folder
     mounts = [Mount(folder, place) for place in environment_places(folder)] if folder else []
-    bins = [WORKSPACE_BIN, "bin"] if folder and (folder / WORKSPACE_BIN).is_symlink() else ["bin"]
-    env = {"PATH": "".join(f"{ENVIRONMENT_INSIDE}/{name}:" for name in bins) + ENVIRONMENT["PATH"]} if folder else {}
+    # What `setup-workspace` makes, in an environment that `install` built.
+    made = f"{(folder / WORKSPACE_BIN).readlink()}:" if folder and (folder / WORKSPACE_BIN).is_symlink() else ""
+    env = {"PATH": f"{made}{ENVIRONMENT_INSIDE}/bin:{ENVIRONMENT['PATH']}"} if folder else {}
     mounts += covers.mounts() if covered else []
     return Provisions(mounts, env, [task.folder], needs_npm(task, covers.search.answer))
 

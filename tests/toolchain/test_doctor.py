@@ -17,6 +17,7 @@ def test_it_says_which_keys_are_set_and_never_their_values():
     assert found["ANTHROPIC_API_KEY"]["detail"] == "set in the environment"
     assert found["ZAI_API_KEY"]["detail"] == "set in .env"
     assert [found[name]["status"] for name in ("OPENROUTER_API_KEY", "sonar", "sandbox")] == ["note", "note", "ok"]
+    assert found["go projects"]["status"] == "ok" and found["python projects"]["status"] != "fault"
     done = agentlab("doctor", env=environment)
     assert "can run trials" in done.stdout and "secret" not in done.stdout + done.stderr + json.dumps(found)
 

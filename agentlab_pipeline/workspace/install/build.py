@@ -1,6 +1,7 @@
 """Builds the environment for a tree of files, or finds it built."""
 
 import logging
+import traceback
 import uuid
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -58,15 +59,14 @@ def build_environment(
 
     `command` and `setup` are the task's own, if it has them. With a command, no runner needs to be found.
     """
-    recipe = choose_recipe(files, tests, settings, f"{setup or ''}\n{command or ''}")
     try:
-        runner = recipe.runner()
-    except InstallError:
-        if command is None:
-            raise
-        runner = Runner(command, lambda _: [])
+        recipe = choose_recipe(files, tests, settings, f"{setup or ''}\n{command or ''}")
+        runner, inputs = _runner(recipe, command), recipe.inputs()
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        # A key of a manifest may hold anything.
+        raise InstallError("The project's manifests cannot be understood.", traceback.format_exc(-1)) from error
     shelf = Store(store)
-    pins = _pins(recipe, shelf, settings.as_of)
+    pins = _pins(recipe, inputs, shelf, settings.as_of)
     name = shelf.remembered(
         ["environment", pins], lambda: _install(recipe, shelf, pins), lambda name: (shelf.folder / name).is_dir()
     )
@@ -101,8 +101,17 @@ def ensure_environment(task: Task) -> Environment | None:
     return environment
 
 
-def _pins(recipe: Recipe, store: Store, as_of: datetime | None) -> Any:
-    always = ["pins", type(recipe).__name__, recipe.inputs()]
+def _runner(recipe: Recipe, own_command: str | None) -> Runner:
+    try:
+        return recipe.runner()
+    except InstallError:
+        if own_command is None:
+            raise
+        return Runner(own_command, lambda _: [])
+
+
+def _pins(recipe: Recipe, inputs: object, store: Store, as_of: datetime | None) -> Any:
+    always = ["pins", type(recipe).__name__, inputs]
     on_that_date = [*always, as_of and as_of.isoformat()]
 
     def recalled() -> Any:

@@ -7,10 +7,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
+
 from agentlab_pipeline.agents.providers.table import PROVIDERS
 from agentlab_pipeline.core.checkup import Result
 from agentlab_pipeline.core.environment import find_setting
 from agentlab_pipeline.core.errors import AgentLabError, SetupError
+from agentlab_pipeline.environments.recipes.go.toolchain import dotted, find_go
+from agentlab_pipeline.environments.recipes.python.interpreter import find_interpreter
+from agentlab_pipeline.environments.recipes.recipe import InstallError
 from agentlab_pipeline.scoring.sonar.server.api import configured_server
 from agentlab_pipeline.store.home import Home
 from agentlab_pipeline.toolchain import programs
@@ -39,6 +44,8 @@ def check_everything() -> list[Result]:
         "bubblewrap": lambda: _runs(programs.find_bubblewrap()),
         "sandbox": _sandbox,
         "node tools": _node_tools,
+        "python projects": _python_projects,
+        "go projects": _go_projects,
         "home": lambda: _writable(Home.from_environment().root, "AGENTLAB_HOME"),
         "scratch": _scratch,
         "sonar": _sonar,
@@ -89,6 +96,25 @@ def _node_tools() -> str:
     if not tools_entry(NPM_TOOL_SET).is_dir():
         programs.find_program("npm")
     raise _Note(f"Not installed yet: {', '.join(missing)}. The first run installs them, or run: agentlab setup")
+
+
+def _python_projects() -> str:
+    try:
+        python = find_interpreter(None, SpecifierSet())
+    except InstallError as error:
+        raise _Note(error.reason) from None
+    headers = python.prefix / "include" / python.name / "Python.h"
+    if not (headers.is_file() and shutil.which("cc", path=programs.SYSTEM_PATH)):
+        raise _Note("A package with no wheel cannot be compiled. For that: sudo apt-get install gcc python3-dev")
+    return f"installed for Python {python.release}, unless one needs another"
+
+
+def _go_projects() -> str:
+    try:
+        go = find_go()
+    except InstallError as error:
+        raise _Note(error.reason) from None
+    return f"installed with Go {dotted(go.version)} at {go.root}"
 
 
 def _writable(folder: Path, variable: str) -> str:

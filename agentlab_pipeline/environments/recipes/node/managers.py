@@ -31,7 +31,6 @@ NPM_ENV = {
     "npm_config_offline": "false",
     "npm_config_cache": f"{CACHE}/npm",
     "npm_config_loglevel": "error",
-    "npm_config_logs_max": "0",
     "npm_config_fetch_retry_mintimeout": "500",
     "npm_config_fetch_retry_maxtimeout": "3000",
     "npm_config_replace_registry_host": "never",

@@ -40,6 +40,7 @@ _NOT_FOR_TESTS = re.compile(
     r"|husky|lint-staged|lefthook|simple-git-hooks|pre-commit|pretty-quick|commitizen|cz-.*|all-contributors-cli"
     r"|standard-version|semantic-release|release-it|np|bumpp|changelogen|changelogithub|conventional-changelog.*|automd"
     r"|lerna|turbo|npm-check-updates|taze|typedoc.*|jsdoc|vitepress|vuepress|storybook|gh-pages|doctoc|wrangler|vercel"
+    r"|eclint|editorconfig-checker|evalmd|aud|auto-changelog|npmignore|safe-publish-latest|in-publish"
     r"|nyc|c8|istanbul|coveralls|codecov|@vitest/(coverage-.*|ui)"
 )
 _CODE = re.compile(r"\.([cm]?[jt]sx?|vue|svelte)$")

@@ -41,7 +41,7 @@ from agentlab_pipeline.environments.recipes.recipe import (
 )
 from agentlab_pipeline.tasks.install import SETUP
 from agentlab_pipeline.tasks.trees import link_to
-from agentlab_pipeline.toolchain.programs import SYSTEM_PATH, find_node, program_version
+from agentlab_pipeline.toolchain.programs import SYSTEM_PATH, find_newest_node, find_node, program_version
 
 _INSIDE = Path(__file__).parent / "inside"
 _JEST_JUNIT = "jest-junit@16.0.0"
@@ -72,7 +72,7 @@ class NodeRecipe:
 
     def inputs(self) -> object:
         files = {path: digest_of(file.content) for path, file in self._files.items()}
-        node = [self._project.settings.node, program_version(find_node())[:1]]
+        node = [self._project.settings.node, program_version(self._node)[:1]]
         return [self._root, self._manager, files, node, self._needs_jest_reporter, self._patches_packages]
 
     def resolve(self, builder: Builder, as_of: datetime | None) -> Resolution:
@@ -98,7 +98,11 @@ class NodeRecipe:
         npm, tools = Manager("npm").program()
         headers = find_node().parent.parent
         env = NPM_ENV | {"PATH": f"{ENVIRONMENT}/bin:/opt/sandbox/bin:{SYSTEM_PATH}"}
-        if not self._project.settings.node and (headers / "include/node/node.h").is_file():
+        if (
+            not self._project.settings.node
+            and self._node == find_node()
+            and (headers / "include/node/node.h").is_file()
+        ):
             env["npm_config_nodedir"] = str(headers)
         task = {"npm": npm[1], "root": self._root, "programs": self._programs, "patch": self._patches_packages}
         builder.write({"task.json": File(json.dumps(task).encode())}, WORKSPACE)
@@ -123,6 +127,24 @@ class NodeRecipe:
         with suppress(InstallError):
             return f"{self._runner.command}\n{self._project.own_commands}"
         return self._project.own_commands
+
+    @cached_property
+    def _node(self) -> Path:
+        """The sandbox's, unless the project needs a later one."""
+        manifests = (self._packages.manifests[folder] for folder in (".", self._packages.own))
+        engines = [one["engines"].get("node", "") for one in manifests if isinstance(one.get("engines"), dict)]
+        needed = [min(map(int, re.findall(r"(?:^|\|\|)[\s^~>=v]*(\d+)", one)), default=0) for one in engines]
+        # From that release on, it runs TypeScript by itself.
+        needed += (
+            [23]
+            if re.search(r"\bnode (?!.*(import|loader|require|-r )).*--test", self._commands) and self._has_typed_tests
+            else []
+        )
+        return find_newest_node() if max(needed, default=0) > program_version(find_node())[0] else find_node()
+
+    @property
+    def _has_typed_tests(self) -> bool:
+        return any(re.search(r"[./_-]test\.[cm]?ts$", path) for path in self._project.inside(self._project.files))
 
     @property
     def _needs_jest_reporter(self) -> bool:
@@ -149,7 +171,7 @@ class NodeRecipe:
         """All that the package manager gets, from the root."""
         packages, tree = self._packages, self._project.files
         texts = settings_files(packages, self._manager)
-        texts |= {f"{folder}/package.json": json.dumps(one, indent=2) for folder, one in self._manifests.items()}
+        texts |= {f"{folder}/package.json": json.dumps(one, sort_keys=True) for folder, one in self._manifests.items()}
         texts |= {self._lock: lock_for_install(packages, self._lock)} if self._lock else {}
         named = [path for folder, one in packages.manifests.items() for path in packages.local_paths(folder, one)]
         kinds = r"(.*/)?patches/.*\.(patch|diff)" + (r"|\.yarn/(releases|plugins)/.*" if self._manager.is_berry else "")
@@ -217,3 +239,6 @@ class NodeRecipe:
             package = f"node-linux-{'arm64' if os.uname().machine == 'aarch64' else 'x64'}"
             install(f"{package}@{version}", "node")
             builder.write({"bin/node": link_to(f"../node/node_modules/{package}/bin/node")}, ENVIRONMENT)
+        elif self._node != find_node():
+            copy = ["install", "-D", f"{TOOLS}/node", f"{ENVIRONMENT}/bin/node"]
+            builder.run("Copying Node", copy, tools={"node": self._node}, trusted=True)

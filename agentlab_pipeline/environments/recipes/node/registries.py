@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from agentlab_pipeline.environments.recipes.addresses import without_login
@@ -25,7 +26,7 @@ def by_scope() -> dict[str, str]:
 def node_registries() -> Registries:
     settings, scopes = _settings(), by_scope()
     env = dict.fromkeys(("npm_config_registry", "pnpm_config_registry"), scopes[""])
-    proxy = settings.get("https-proxy") or settings.get("proxy") or ""
+    proxy = settings.get("httpsProxy") or settings.get("proxy") or ""
     return Registries(list(scopes.values()), env, [settings.get("cafile") or ""], proxy)
 
 
@@ -40,8 +41,8 @@ def _settings() -> dict[str, Any]:
 
 @lru_cache(maxsize=1)
 def _ask_npm(_variables: object) -> dict[str, Any]:
-    command = [str(find_node()), f"{pinned_npm()}/bin/npm-cli.js", "config", "list", "--json", "--no-update-notifier"]
+    command = [find_node(), Path(__file__).with_name("ask-npm.cjs"), pinned_npm()]
     done = subprocess.run(command, capture_output=True, text=True, cwd="/", stdin=subprocess.DEVNULL)
-    if done.returncode or "registry" not in (settings := json.loads(done.stdout)):
-        raise InstallError("`npm config list` does not name a registry.")
-    return dict(settings)
+    if done.returncode:
+        raise InstallError("npm cannot read its settings. `npm config list` may say why.")
+    return dict(json.loads(done.stdout))

@@ -1,5 +1,6 @@
 """The test command: the project's own runner, flags and build, with a JUnit reporter and nothing else."""
 
+import fnmatch
 import posixpath
 import re
 from collections.abc import Collection, Sequence
@@ -111,8 +112,12 @@ def _find(packages: Packages, folder: str) -> tuple[list[Step], Step] | None:
 
 
 def _from_the_runner_on(step: Step) -> Step | None:
-    programs = [program_of(word).removeprefix("_") for word in step.words]
-    if programs[0] in ("echo", "rm", "rimraf", "eslint", "tsc", "cd", "mkdir"):
+    in_packages = (re.search(r"node_modules/(vitest|jest|mocha)/.*(bin|cli)", word) for word in step.words)
+    programs = [
+        found[1] if found else program_of(word).removeprefix("_")
+        for word, found in zip(step.words, in_packages, strict=True)
+    ]
+    if programs[0] in ("echo", "rm", "rimraf", "eslint", "tsc", "cd", "mkdir") or "--typecheck.only" in step.words:
         return None
     for at, program in enumerate(programs):
         is_node = program in ("node", "tsx")
@@ -155,7 +160,20 @@ def _runner(packages: Packages, folder: str, before: Sequence[Step], step: Step)
     tops = {re.sub(r"^\./", "", plain(path)).split("/")[0] for path in paths if "/" in path.removeprefix("./")}
     present = {path.split("/")[0] for path in project.inside(project.files)}
     tests_are_built = bool(builds) and any("*" not in top and top not in present for top in tops)
-    return Runner(project.in_its_folder(*lines), lambda files: [] if tests_are_built else _test_files(project, files))
+
+    def arguments(files: Collection[str]) -> list[str]:
+        found = [] if tests_are_built else _test_files(project, files)
+        return [
+            path for path in found if not paths or kind in (_JEST, _VITEST) or any(_names(one, path) for one in paths)
+        ]
+
+    return Runner(project.in_its_folder(*lines), arguments)
+
+
+def _names(word: str, path: str) -> bool:
+    """Whether a word of the script stands for that file. It may err towards yes."""
+    pattern = re.sub(r"[?*+@!]?\([^)]*\)|\{[^}]*\}|\*\*/", "*", posixpath.normpath(plain(word).replace("\\", "")))
+    return pattern == "." or any(fnmatch.fnmatch(path, pattern + ending) for ending in ("", "/*", ".*"))
 
 
 def _quoted(word: str) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from packaging.utils import canonicalize_name
 
 from agentlab_pipeline.core.blobs import File, digest_of
+from agentlab_pipeline.environments.recipes.python.imported import imported_by_tests
 from agentlab_pipeline.environments.recipes.python.indexes import python_registries
 from agentlab_pipeline.environments.recipes.python.interpreter import COPY, find_interpreter
 from agentlab_pipeline.environments.recipes.python.locks import locked_versions
@@ -74,9 +75,11 @@ class PythonRecipe:
             lock = locked_versions(self._project, self._python)
             said: object = [sorted(found.wanted), sorted(found.constraints), backends, lock, self._overrides()]
         except _BackendNeeded:
-            said = [self._settings_files(), self._project.own_commands]
+            said = [self._settings_files(), self._project.own_commands, sorted(imported_by_tests(self._project))]
         settings = self._project.settings.model_dump(mode="json", exclude={"as_of"})
-        return [said, settings, self._project.folder, self._interpreter(), self._backends_year]
+        # With no date, what was resolved once stays.
+        year = self._project.settings.as_of and self._backends_year
+        return [said, settings, self._project.folder, self._interpreter(), year]
 
     def resolve(self, builder: Builder, as_of: datetime | None) -> Resolution:
         if not self._python.is_visible:

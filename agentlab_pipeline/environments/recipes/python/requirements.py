@@ -9,6 +9,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from agentlab_pipeline.environments.recipes.python import poetry
+from agentlab_pipeline.environments.recipes.python.imported import WELL_KNOWN, WELL_KNOWN_PLUGINS, imported_by_tests
 from agentlab_pipeline.environments.recipes.python.interpreter import Interpreter
 from agentlab_pipeline.environments.recipes.python.manifests import Manifests
 from agentlab_pipeline.environments.recipes.python.tox import tox_lines
@@ -46,6 +47,20 @@ class Requirements:
             groups = self._groups(root)
             for name in _named(groups, _FOR_TESTS) or _named(groups, _FOR_WORK):
                 self._add_group(root, name)
+        if (project.settings.extras, project.settings.groups, project.settings.requirements) == (None, None, None):
+            self._add_imported(own)
+
+    def _add_imported(self, own: Manifests) -> None:
+        """Each as another of the project's lists gives it."""
+        missing = imported_by_tests(self._project) - {Requirement(line).name for line in self.wanted}
+        lists = [*self._extras(own).values(), *self._groups(own).values()]
+        lists += [own.text(path).splitlines() for paths in self._files(own).values() for path in paths]
+        lines = [line for lines in lists for line in lines if isinstance(line, str)]
+        for line in (*lines, *WELL_KNOWN, *WELL_KNOWN_PLUGINS):
+            line = re.sub(r"""(\s(#|--|\\)|;\s*extra\s*==\s*["'][^"']*["']\s*$).*""", "", line)
+            if (found := self._parsed(line, "")) and (name := canonicalize_name(found.name)) in missing:
+                missing.remove(name)
+                self._add_requirement(own, found, essential=False)
 
     def _add_for_tests(self, own: Manifests) -> None:
         settings, minor = self._project.settings, self._python.version[1]

@@ -7,6 +7,7 @@ from typing import Any
 from agentlab_pipeline.environments.recipes.python.manifests import Manifests
 
 _CONDITION = re.compile(r"([\w!,{}. -]+):\s+(.*)")
+_ALTERNATIVES = re.compile(r"([^,{}]*)\{([^{}]*)\}([^,{}]*)")
 _REFERENCE = re.compile(r"\{\[([^\]]+)\](\w+)\}")
 
 
@@ -36,6 +37,9 @@ def _as_line(value: Any) -> str:
 
 def _holds(condition: str, minor: int) -> bool:
     ours = {"py", "py3", f"py3{minor}", f"3.{minor}", "test", "tests"}
+    condition = _ALTERNATIVES.sub(
+        lambda found: ",".join(found[1] + one.strip() + found[3] for one in found[2].split(",")), condition
+    )
     return any(
         all((factor.lstrip("!") in ours) != factor.startswith("!") for factor in one.strip().split("-"))
         for one in condition.split(",")

@@ -75,8 +75,9 @@ function packagesAt(place) {
     fs.writeFileSync(path.join(place, "package.json"), JSON.stringify(Object.fromEntries(kept), null, 2));
   }
   // Vitest's type check writes this beside its own code.
-  if (manifest.name === "vitest" && fs.existsSync(path.join(place, "dist"))) {
-    relink(path.join(place, "dist/tsconfig.tmp.tsbuildinfo"), "/tmp/vitest.tsbuildinfo");
+  for (const folder of manifest.name === "vitest" ? ["dist", "dist/vendor", "dist/chunks"] : []) {
+    const file = path.join(place, folder, "tsconfig.tmp.tsbuildinfo");
+    if (fs.existsSync(path.dirname(file))) relink(file, "/tmp/vitest.tsbuildinfo");
   }
   const inner = path.join(place, "node_modules");
   return [...(fs.existsSync(inner) ? packagesIn(inner) : []), place];
