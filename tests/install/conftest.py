@@ -11,8 +11,8 @@ from tests.support.registry import Registry, installed_tools, tree
 
 
 @pytest.fixture
-def only_our_settings(monkeypatch, tmp_path):
-    installed_tools()
+def only_our_settings(monkeypatch, tmp_path, request):
+    installed_tools(thorough=bool(request.node.get_closest_marker("thorough")))
     for name in [name for name in os.environ if re.match(r"(?i)(uv|pip|npm_config)_|no_proxy", name)]:
         monkeypatch.delenv(name)
     for name in ("PIP_CONFIG_FILE", "UV_CONFIG_FILE", "npm_config_userconfig"):

@@ -10,7 +10,6 @@ from agentlab_pipeline.environments.recipes.node.managers import choose_manager
 from agentlab_pipeline.environments.recipes.node.packages import Packages
 from agentlab_pipeline.environments.recipes.recipe import Project
 from agentlab_pipeline.tasks.install import Install
-from agentlab_pipeline.toolchain.programs import find_node
 from tests.support.projects import write_all
 from tests.support.registry import MANAGERS, report_of, said, tree, workspace_with
 
@@ -34,6 +33,11 @@ def with_lock(files, kind, registry, folder):
     env = {"PATH": os.environ["PATH"], "HOME": str(folder.parent), "npm_config_registry": f"{registry.url}/npm/"}
     env |= {"npm_config_audit": "false", "npm_config_update_notifier": "false", "npm_config_ignore_scripts": "true"}
     env |= {"npm_config_manage_package_manager_versions": "false", "YARN_DISABLE_SELF_UPDATE_CHECK": "true"}
+    env |= {
+        "pnpm_config_registry": f"{registry.url}/npm/",
+        "pnpm_config_ignore_scripts": "true",
+        "pnpm_config_update_notifier": "false",
+    }
     if manager.is_berry:
         del env["YARN_DISABLE_SELF_UPDATE_CHECK"]
         env |= {"YARN_NPM_REGISTRY_SERVER": f"{registry.url}/npm", "YARN_UNSAFE_HTTP_WHITELIST": "127.0.0.1"}
@@ -41,9 +45,11 @@ def with_lock(files, kind, registry, folder):
     elif kind == "yarn":
         env["YARN_REGISTRY"] = f"{registry.url}/npm/"
     script = program[1].replace("/opt/install/manager", str(tools["manager"]))
-    subprocess.run([find_node(), script, "install"], cwd=folder, env=env, check=True, capture_output=True)
+    subprocess.run([tools["node"], script, "install"], cwd=folder, env=env, check=True, capture_output=True)
     [lock] = [path for path in folder.iterdir() if "lock" in path.name]
     text = lock.read_text()
+    if manager.name == "pnpm":
+        files = files | {"package.json": files["package.json"] | {"packageManager": f"pnpm@{manager.version}"}}
     return files | {
         lock.name: text if manager.is_berry else text.replace(f"{registry.url}/npm", "https://theirs.invalid/a/b")
     }
@@ -68,7 +74,7 @@ def test_a_mirror_without_upload_times_gives_the_newest(registry, build):
 
 
 @pytest.mark.parametrize(
-    "kind", ["pnpm", *(pytest.param(one, marks=pytest.mark.thorough) for one in ("npm", "yarn", "berry"))]
+    "kind", ["pnpm", *(pytest.param(one, marks=pytest.mark.thorough) for one in ("npm", "pnpm12", "yarn", "berry"))]
 )
 def test_a_workspace_follows_its_lock_file_and_uses_its_siblings_code(kind, registry, build, tmp_path):
     script = {"postinstall": "node -e \"require('fs').writeFileSync('built', '')\""}
@@ -80,7 +86,7 @@ def test_a_workspace_follows_its_lock_file_and_uses_its_siblings_code(kind, regi
         files={"cli.js": "#!/usr/bin/env node\nconsole.log('ran')"},
     )
     registry.npm("eslint", "9.0.0")
-    sibling = "workspace:*" if kind in ("pnpm", "berry") else "*"
+    sibling = "workspace:*" if kind.startswith(("pnpm", "berry")) else "*"
     app = project(name="app", dependencies={"dep": "^1.0.0", "@ours/core": sibling})
     files = {f"packages/app/{path}": content for path, content in app.items()} | {
         "package.json": {"private": True, "workspaces": ["packages/*"], "devDependencies": {"eslint": "9"}},
@@ -88,7 +94,7 @@ def test_a_workspace_follows_its_lock_file_and_uses_its_siblings_code(kind, regi
         "packages/core/cli.js": "#!/usr/bin/env node\nconsole.log('the secret');",
         "packages/core/index.js": "module.exports = 'the secret';",
         "packages/app/test/other.test.js": 'require("node:test")("other", () => { throw new Error(); });',
-        **({"pnpm-workspace.yaml": "packages: [packages/*]"} if kind == "pnpm" else {}),
+        **({"pnpm-workspace.yaml": "packages: [packages/*]"} if "pnpm" in kind else {}),
     }
     files = with_lock(files, kind, registry, tmp_path / "author/project")
     registry.npm("dep", "1.1.0")

@@ -29,15 +29,18 @@ MANAGERS = {
     "npm": Manager("npm"),
     "npm6": Manager("npm", "6.14.18"),
     "pnpm": Manager("pnpm", "10.18.3"),
+    "pnpm7": Manager("pnpm", "7.33.7"),
+    "pnpm11": Manager("pnpm", "11.5.0"),
+    "pnpm12": Manager("pnpm", "12.31.0"),
     "yarn": Manager("yarn", "1.22.22"),
     "berry": Manager("yarn", "4.10.3"),
 }
 
 
 @cache
-def installed_tools():
+def installed_tools(thorough=False):
     """The real package managers, and a real setuptools to publish. `make test-setup` installs them."""
-    for manager in MANAGERS.values():
+    for manager in MANAGERS.values() if thorough else [MANAGERS["pnpm"]]:
         manager.program()
     return next(python_package("setuptools==80.9.0").glob("lib/*/site-packages"))
 

@@ -66,6 +66,8 @@ class Manager(NamedTuple):
         except SetupError as error:
             raise InstallError(f"{self.name} {self.version} cannot be installed.", str(error)) from None
         file = json.loads((folder / "node_modules" / package / "package.json").read_bytes())["bin"][self.name]
+        # From pnpm 12 on, that file is a placeholder which an install script replaces.
+        file = "bin/pnpm.mjs" if self.name == "pnpm" and self.major > 11 else file
         return [f"{TOOLS}/node", f"{TOOLS}/manager/node_modules/{package}/{file}"], {"node": node, "manager": folder}
 
     def install(self) -> tuple[list[str], dict[str, str]]:

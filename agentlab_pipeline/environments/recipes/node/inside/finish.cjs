@@ -8,6 +8,7 @@ const ENVIRONMENT = "/opt/environment";
 const OURS = ["bin", "node", "reporters"].map((name) => path.join(ENVIRONMENT, name));
 // They hold times, addresses and paths of the cache.
 const RECORDS = /^\.(package-lock\.json|modules\.yaml|yarn-(integrity|state\.yml)|pnpm-workspace-state.*|cache)$/;
+const FROM_LAUNCHER = /"\$basedir(?:_abs)?(?:"\/'|\/)(\.\.\/[^"']+)["']/g;
 const SCRIPT_TIMEOUT_MS = 600_000;
 const task = JSON.parse(fs.readFileSync("/workspace/task.json", "utf8"));
 
@@ -54,7 +55,7 @@ function packagesIn(modules) {
         const target = path.resolve(modules, file);
         return `"${target.includes("/node_modules/") ? target : inWorkspace(target)}"`;
       };
-      fs.writeFileSync(place, fs.readFileSync(place, "utf8").replace(/"\$basedir\/(\.\.\/[^"]+)"/g, absolute));
+      fs.writeFileSync(place, fs.readFileSync(place, "utf8").replace(FROM_LAUNCHER, absolute));
     } else if (entry.isDirectory()) {
       found.push(...packagesAt(place));
     }
