@@ -30,7 +30,7 @@ def runner(scripts, files=(), **fields):
     [
         (
             {"test": "pnpm lint && vitest --coverage -u --typecheck", "lint": "eslint ."},
-            "vitest run --typecheck --reporter",
+            "vitest run --reporter",
         ),
         (
             "cross-env TZ=UTC nyc --check-coverage mocha -b -R dot -r ts-node/register 'test/**/*.ts' > log",
