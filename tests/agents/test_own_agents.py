@@ -19,9 +19,9 @@ EXAMPLE = re.search(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/own
 GUIDANCE = {"guidance": {"with": {"prompt": "Keep ${MODEL} as it is.", "files": {"AGENTS.md": {"text": "Be exact."}}}}}
 
 
-def run(mock, name, recipe, wire):
-    axes = {"model": "m", "linter": "off", **GUIDANCE}
-    grid = {"task": str(tiny_task()), "repeats": 1, "agent": name, "agents": {name: recipe}, "axes": axes}
+def run(mock, name, recipe, wire, task_keys=""):
+    task, axes = str(tiny_task(extra=task_keys)), {"model": "m", "linter": "off", **GUIDANCE}
+    grid = {"task": task, "repeats": 1, "agent": name, "agents": {name: recipe}, "axes": axes}
     path = write("grid.yaml", json.dumps(grid | {"models": {"m": mock.model(wire=wire)}}))
     here("run", path, "--max-spend", 10)
     return published("SELECT agent, works, cost_usd FROM trials JOIN cells USING (cell_id)")
@@ -77,3 +77,10 @@ def test_a_mistake_is_named(old, new, words):
 
 def test_a_shipped_agents_name_is_taken():
     assert "is taken" in refusal(EXAMPLE.replace("builtin, qwen", "builtin").replace("  qwen:", "  Claude-Code:"))
+
+
+def test_a_program_can_stash_and_commit_in_a_new_repository():
+    work = "git status -s; echo 42 >answer.txt; git stash -uq; git stash pop >/dev/null; git add .; git commit -qm A"
+    with MockProvider(by_turn(call("shell", command=f"{work}; git log --format=%s"), Say("Done."))) as mock:
+        assert run(mock, "tiny", TINY, "anthropic", "git_init: true")[0][1] is True
+    assert '"A\\nInitial commit' in json.dumps(mock.requests[1].body)
