@@ -208,14 +208,18 @@ def suite(folder: Path, language: Language, files: int, count: int) -> dict[str,
     figures = {"first_check_cpu_s": one.cpu_s, "further_check_cpu_s": (every.cpu_s - one.cpu_s) / (count - 2)}
     figures["check_memory_mb"] = every.memory_mb
     with mock_model(language) as mock:
-        for command in ("plan", "add"):
-            one, every = (
-                agentlab(folder, command, write_grid(folder, task, mock.url, 1))
-                for task in (tasks[0], folder / "suite")
-            )
-            figures[f"first_{command}_cpu_s"] = one.cpu_s
-            figures[f"further_{command}_cpu_s"] = (every.cpu_s - one.cpu_s) / (count - 1)
-    return figures | {"further_task_mb": every.stored_mb / (count - 1), "add_memory_mb": every.memory_mb}
+        costs = {
+            (command, task): agentlab(folder, command, write_grid(folder, task, mock.url, 1))
+            for command in ("plan", "add")
+            for task in (tasks[0], folder / "suite")
+        }
+    planned_one, planned, _, added = costs.values()
+    return figures | {
+        "first_plan_cpu_s": planned_one.cpu_s,
+        "further_plan_cpu_s": (planned.cpu_s - planned_one.cpu_s) / (count - 1),
+        "further_task_mb": added.stored_mb / (count - 1),
+        "add_memory_mb": added.memory_mb,
+    }
 
 
 def main() -> None:
