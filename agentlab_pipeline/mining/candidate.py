@@ -27,7 +27,9 @@ from agentlab_pipeline.tasks.expected import Expected, write_expected
 from agentlab_pipeline.tasks.fix import Fix
 from agentlab_pipeline.tasks.task import Task, load_task, read_task_file
 from agentlab_pipeline.tasks.trees import write_tree
+from agentlab_pipeline.workspace.covers.mounts import covers_of
 from agentlab_pipeline.workspace.install.build import InstallError
+from agentlab_pipeline.workspace.task_sandbox import checks_need_copies, task_provisions
 
 # A task's tests may take this many times as long as they did, where that is more than the default.
 _TIMEOUT_FACTOR = 4
@@ -101,17 +103,29 @@ class Candidate:
         return keys
 
     def _check(self, task: Task, runs: Runs, settings: MineSettings, known: Experience) -> Checked:
-        check = None
+        """Scoring asks whether the tests need the copies of the answer. That takes a run, so only a failure asks."""
         try:
             suite = Suite(task)
-            check = Check(suite, reference_work(suite), runs, settings, known)
-            return check.run()
+            suite.provisions = task_provisions(task, for_agent=True)
+            try:
+                checked = self._run_check(suite, runs, settings, known)
+                if not checked.ignore or not checks_need_copies(task, covers_of(task)):
+                    return checked
+            except RejectedError as rejection:
+                if rejection.reason != Reason.REFERENCE_FAILS or not checks_need_copies(task, covers_of(task)):
+                    raise
+            return self._run_check(Suite(task), runs_for(task), settings, known)
         except BadInputError as error:
             raise RejectedError(Reason.UNREADABLE, str(error)) from None
         except SetupError as error:
             raise RejectedError(Reason.NO_ENVIRONMENT, str(error).partition("\n")[0], str(error)) from None
+
+    def _run_check(self, suite: Suite, runs: Runs, settings: MineSettings, known: Experience) -> Checked:
+        check = Check(suite, reference_work(suite), runs, settings, known)
+        try:
+            return check.run()
         finally:
-            self.lessons = check.lessons if check else self.lessons
+            self.lessons = check.lessons
 
 
 def seal(folder: Path, expected: Expected) -> None:

@@ -15,6 +15,7 @@ from agentlab_pipeline.tasks.patch import Patch, reference_patch
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.workspace.kits.prepare import whole_starter
 from agentlab_pipeline.workspace.reuse import checked_out
+from agentlab_pipeline.workspace.sandbox import Provisions
 from agentlab_pipeline.workspace.scratch import scratch_folder
 from agentlab_pipeline.workspace.snapshot import Snapshot
 from agentlab_pipeline.workspace.starting import without_repository
@@ -33,16 +34,16 @@ def check_task(task: Task, repeats: int) -> TaskCheck:
 
 
 def reference_work(suite: Suite) -> Work:
-    with _as_result(suite.task, suite.reference) as (reference, taken):
+    with _as_result(suite.task, suite.reference, suite.provisions) as (reference, taken):
         return work_of(reference.files, taken, suite.starter)
 
 
 @contextmanager
-def _as_result(task: Task, patch: Patch) -> Iterator[tuple[Tree, Snapshot]]:
+def _as_result(task: Task, patch: Patch, provisions: Provisions | None = None) -> Iterator[tuple[Tree, Snapshot]]:
     """The files go through set-up and snapshot as a trial's do, so that whatever a trial would lose is lost here."""
     starter, links = whole_starter(task), load_material(task).links
     with checked_out(starter) as checkout:
-        set_up_task(task, checkout, links)
+        set_up_task(task, checkout, links, provisions)
         patch.apply(checkout.folder)
         found = checkout.capture(starter, links)
     with scratch_folder() as folder:

@@ -95,7 +95,8 @@ def record(suite: Suite, reference: Work, repeats: int, runs: Runs) -> Recording
         return found
 
     if collected := _collected(suite, first.cases):
-        suite = Suite(suite.task, collected)
+        provisions, suite = suite.provisions, Suite(suite.task, collected)
+        suite.provisions = provisions
     found.starter = runs.run(suite, Work(), None, first.twins)
     draft = Expected(
         format=2,
