@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.support.projects import write_all
 
 START = datetime(2024, 1, 1, 12, tzinfo=UTC)
-PACKAGE = '{"name": "shop", "version": "1.0.0", "scripts": {"test": "node --test"}}\n'
+PACKAGE = '{"name": "shop", "version": "1.0.0", "scripts": {"test": "node --test", "build": "exit 1"}}\n'
 
 
 class Repository:

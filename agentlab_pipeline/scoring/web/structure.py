@@ -57,6 +57,10 @@ def _build_checks(submission: Submission, project: Project) -> tuple[Check, Chec
     if submission.task.kit:
         elsewhere = skipped("The functional checker builds a kit's project.")
         return elsewhere, elsewhere
+    if submission.task.install:
+        # The offline cache lacks its packages, and npm can search for minutes before it says so.
+        own = skipped("The project has its own environment, where its tests build what they need.")
+        return own, own
     if project.has_build_script or project.typescript or "vite" in project.bundlers:
         build = build_once(submission, project)
         return build.succeeds, build.compiles
