@@ -75,7 +75,7 @@ def test_a_history_becomes_a_suite_that_tells_the_reference_from_nothing(repo):
         "select agent, count(*) n, count_if(works) solved from trials join cells using (cell_id) group by 1 order by 1",
     )
     assert rows == [{"agent": "noop", "n": 2, "solved": 0}, {"agent": "reference", "n": 2, "solved": 2}]
-    builds = here_json("sql", "select distinct outcome from checks where criterion = 'build_succeeds'")
+    builds = here_json("sql", "select distinct outcome from checks where name = 'build_succeeds'")
     assert builds == [{"outcome": "skipped"}]
 
 
