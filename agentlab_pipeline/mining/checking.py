@@ -1,5 +1,6 @@
 """Checks a new task as `check-task` does, and leaves out the tests that cannot be relied on."""
 
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Collection
@@ -29,6 +30,7 @@ _MOST_FAILURES, _MOST_FAILING_SHARE = 10, 0.25
 _FEW_FAILURES = 5
 # From here on it pays to try a commit's own tests first, although they then run once more.
 _SLOW_S = 20
+_NUMBER = re.compile(r"\b(?:0x)?[0-9a-f]*\d[0-9a-fTZ]*\b")
 _MOST_OUTPUT = 4000
 
 
@@ -75,14 +77,17 @@ class Check:
         self._learn(failing=failing if len(failing) <= _FEW_FAILURES else ())
         self._leave_out(failing)
         starter = self._runs.run(self._suite, Work(), None, first.twins)
+        self._leave_out(_changing_names(first, starter))
         passing = first.passed(first.results) - self._suite.ignored(first.results)
         if starter.passed(passing) == passing and starter.exit_status == first.exit_status:
             raise self._no_difference(first, failing)
         while True:
             self._runs.rewind()
             found = record(self._suite, self._reference, REPEATS, self._runs)
-            self._learn(flaky=found.flaky | self._differing(first))
-            doubted = {*self.lessons.flaky, *(self._known.doubts(found.expected) if found.expected else ())}
+            changing = {one for run in self._runs.of_the_reference() for one in _changing_names(first, run)}
+            differing = found.flaky | self._differing(first)
+            self._learn(flaky={name for name in differing if _pattern_of(name) not in changing | self._left_out})
+            doubted = {*changing, *self.lessons.flaky, *(self._known.doubts(found.expected) if found.expected else ())}
             if not (more := doubted - self._left_out):
                 return self._checked(found, failing)
             self._leave_out(more)
@@ -160,6 +165,16 @@ class Check:
         suite = self._suite = copy(self._suite)
         suite.checks = suite.checks.model_copy(update=keys)
         suite.task = suite.task.model_copy(update={"checks": suite.checks})
+
+
+def _pattern_of(name: str) -> str:
+    return _NUMBER.sub("*", name)
+
+
+def _changing_names(first: TestRun, other: TestRun) -> set[str]:
+    """Patterns for the tests that are named after the time, an address or a random number."""
+    ours, theirs = ({case.name for case in run.cases} for run in (first, other))
+    return set(map(_pattern_of, ours - theirs)) & set(map(_pattern_of, theirs - ours))
 
 
 def _declared_before(suite: Suite, path: str) -> list[Declaration]:

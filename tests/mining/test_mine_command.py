@@ -19,6 +19,7 @@ from tests.support.mock_provider import MockProvider, Say
 
 # Nothing listens on a sandbox's own loopback.
 NETWORK = "test('downloads', () => fetch('http://127.0.0.1:9/prices'));\n"
+CLOCK = "test(`at ${process.hrtime.bigint()}`, () => {});\n"
 COINS = "for (let n = 0; n < 20; n++) test(`coin ${n}`, () => assert.ok(Math.random() < 0.75));\n"
 
 
@@ -44,7 +45,7 @@ def reasons(mined):
 
 
 def test_a_history_becomes_a_suite_that_tells_the_reference_from_nothing(repo):
-    repo.commit("Test the download", {"test/net.test.js": node_test("double", [], NETWORK)})
+    repo.commit("Test the download", {"test/net.test.js": node_test("double", [], NETWORK + CLOCK)})
     claims = ["double(1) === 2", "double(2) === 4"]
     fixed = repo.commit("Double larger numbers too (#5)", node_change("double", "n + n", claims))
     idle = repo.commit("Double numbers more quickly", node_change("double", "2 * n", [*claims, "double(0) === 0"]))
@@ -61,7 +62,11 @@ def test_a_history_becomes_a_suite_that_tells_the_reference_from_nothing(repo):
     assert (mined["candidates"], mined["reasons"][Reason.NO_CODE]) == (4, 1)
     new, fix = (load_task(task["folder"]) for task in mined["tasks"])
     assert "`function same(n)`, from `src/same`" in new.prompt and "#" not in new.prompt + fix.prompt
-    assert (fix.checks.ignore, read_expected(fix).must_fix, fix.git_init) == (("downloads",), ("double 1",), True)
+    assert (fix.checks.ignore, read_expected(fix).must_fix, fix.git_init) == (
+        ("at *", "downloads"),
+        ("double 1",),
+        True,
+    )
     summary = Path(mined["summary"]).read_text()
     assert all(one in summary for one in (new.prompt, fix.prompt, "2024-01-04", "**thin**", wrong[:12]))
     assert here_json("plan", mined["grid"])
