@@ -63,6 +63,13 @@ def test_a_changelog_is_preferred_to_the_body():
     assert not prompt.is_thin
 
 
+def test_what_the_readme_gains_is_added_to_a_bare_title():
+    old = "# Shop\n\n```py\nprice(1)\n```\n"
+    new = "# Shop\n\n```py\nprice(1.234)  # 1.23\n```\n\nPrices have two decimals.\n\n```py\nprice(1)\n```\n"
+    text = prompt_of("Round prices to cents", ROUNDED | {"README.md": new}, PYTHON | {"README.md": old}).text
+    assert text.endswith("cents.\n\n```py\nprice(1.234)  # 1.23\n```\n\nPrices have two decimals.")
+
+
 def test_a_bare_title_is_thin():
     assert prompt_of("Round prices to cents", ROUNDED).is_thin
 

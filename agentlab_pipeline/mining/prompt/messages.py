@@ -77,9 +77,9 @@ def title_of(change: Change) -> str:
 
 def words_of(change: Change, fix: Fix) -> Words:
     title, _, body = _own_message(change).partition("\n")
-    documents = [path for path in fix.reference.written if _CHANGELOG.fullmatch(path) or _MANUAL.fullmatch(path)]
-    added = {path: list(_added_paragraphs(Edit(fix, path))) for path in documents}
-    changelog = [paragraph for path in documents if _CHANGELOG.fullmatch(path) for paragraph in added.pop(path)]
+    edits = [Edit(fix, path) for path in fix.reference.written]
+    changelog = [entry for edit in edits if _CHANGELOG.fullmatch(edit.path) for entry in _changelog_entries(edit)]
+    manuals = (edit for edit in edits if _MANUAL.fullmatch(edit.path) and not _CHANGELOG.fullmatch(edit.path))
     if _NO_CHANGE_IN_BEHAVIOUR.match(title):
         return Words([], changelog, [], [])
     messages = [body, *(commit.message for commit in change.merged if not _HOUSEKEEPING.match(commit.message))]
@@ -87,7 +87,7 @@ def words_of(change: Change, fix: Fix) -> Words:
         list(_as_sentence(cleaned(title))),
         changelog,
         [paragraph for message in messages for paragraph in _body_paragraphs(message)],
-        [paragraph for paragraphs in added.values() for paragraph in paragraphs],
+        [paragraph for edit in manuals for paragraph in _new_paragraphs(edit)],
     )
 
 
@@ -155,7 +155,16 @@ def _as_sentence(line: str) -> Iterator[str]:
         yield first + line[1:] + "." * bool(re.search(r"[\w`)'\"]$", line))
 
 
-def _added_paragraphs(edit: Edit) -> Iterator[str]:
+def _new_paragraphs(edit: Edit) -> Iterator[str]:
+    """A diff by lines may begin in the middle of a block of code."""
+    if len(edit.added_lines) <= _MOST_ADDED_LINES:
+        old, new = (
+            list(split_paragraphs(_HEADING.sub("", one.decode(errors="replace")))) for one in (edit.before, edit.after)
+        )
+        yield from (cleaned(paragraph) for paragraph in new if paragraph not in old and " " in paragraph)
+
+
+def _changelog_entries(edit: Edit) -> Iterator[str]:
     numbers, lines = edit.added_lines, edit.after.decode(errors="replace").split("\n")
     if len(numbers) <= _MOST_ADDED_LINES:
         text = "".join(("\n" if n - 1 in numbers else "\n\n") + lines[n].strip() for n in numbers)
