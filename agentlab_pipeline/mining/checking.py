@@ -191,8 +191,9 @@ def _failure(run: TestRun, name: str) -> str:
 
 def _why_broken(run: TestRun) -> str | None:
     failed, passed = _failed(run), run.passed(run.results)
-    if run.problem:
-        return run.problem
+    if run.problem or not run.cases:
+        errors = [line for line in run.output.splitlines() if re.search(r"Error\b|error:|\.go:\d+:", line)]
+        return f"{run.problem or 'No test ran.'} {shorten(errors[-1], 200) if errors else ''}".strip()
     if failed and (not passed or len(failed) > max(_MOST_FAILURES, _MOST_FAILING_SHARE * len(run.results))):
         return f"{len(failed)} of {len(run.results)} tests fail. {_failure(run, min(failed))}"
     return None if passed else "No test ran."
