@@ -3,6 +3,7 @@
 import shutil
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -57,8 +58,9 @@ class Candidate:
         code = changed_code(self.fix)
         interface, words = Interface(self.fix, code), words_of(self.change, self.fix)
         demands = fair_demands(interface, words)
-        # A model is paid only for a task that has passed its check.
-        prompt = None if writer else _unless_thin(write_prompt(words, interface, demands), settings)
+        if not writer:
+            # This rejects before anything has run. A model is paid only for a task that has passed its check.
+            _unless_thin(write_prompt(words, interface, demands), settings)
         keys = self._keys(folder)
         write_tree(self.fix.files, folder)
         write_task_file(folder, keys)
@@ -72,9 +74,9 @@ class Candidate:
         task = load_task(str(folder))
         checked = self._check(task, runs, settings, known)
 
-        if writer:
-            prompt = _unless_thin(writer.prompt_for(self.change, words, interface, demands), settings)
-        assert prompt is not None
+        demands = fair_demands(interface, words, checked.failures)
+        describe = partial(writer.prompt_for, self.change) if writer else write_prompt
+        prompt = _unless_thin(describe(words, interface, demands), settings)
         write_task_file(folder, keys | {"prompt": prompt.text, "checks": _own_checks(task, checked)})
         seal(folder, checked.expected)
         return Mined(

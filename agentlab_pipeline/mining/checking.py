@@ -60,6 +60,8 @@ class Checked:
     arguments: tuple[str, ...]
     ignore: list[str]
     test_s: float
+    # What the tests said of the starter.
+    failures: str
 
 
 class Check:
@@ -127,6 +129,8 @@ class Check:
         }
 
     def _checked(self, found: Recording, failing: Collection[str]) -> Checked:
+        if found.only_has_to_load:
+            raise RejectedError(Reason.PASSES_WITHOUT_FIX, "They only need its new names to load.")
         if found.expected is None:
             if self.lessons.flaky or self._left_out & self._known.flaky:
                 raise RejectedError(
@@ -134,7 +138,10 @@ class Check:
                 )
             raise self._no_difference(found.first, failing)
         self.lessons = self.lessons.model_copy(update={"suspects": dict.fromkeys(suspects_of(self._suite), REPEATS)})
-        return Checked(found.expected, self._suite.checks.arguments, sorted(self._left_out), found.first.seconds)
+        assert found.starter
+        failures = "\n".join([found.starter.output, *(case.message for case in found.starter.cases)])
+        arguments = self._suite.checks.arguments
+        return Checked(found.expected, arguments, sorted(self._left_out), found.first.seconds, failures)
 
     def _no_difference(self, first: TestRun, failing: Collection[str]) -> RejectedError:
         index, hidden = self._suite.index, self._suite.hidden.written

@@ -106,6 +106,22 @@ def test_a_second_run_adds_only_what_is_new_and_a_correction_is_made_once(repo):
     assert not list(Path("suite").glob(".draft-*"))
 
 
+def test_tests_that_only_have_to_compile_or_that_need_a_private_name_make_no_task():
+    made, test = Repository("shop"), 'package shop\n\nimport "testing"\n\nfunc TestOld(t *testing.T) {}\n'
+    code = "package shop\n\ntype Cart struct{ items int }\n\ntype Shelf struct {\n}\n"
+    made.commit("Start", {"go.mod": "module shop\n", "shop.go": code, "shop_test.go": test})
+    code, test = code + "\nvar Rate = 2\n", test + "\nvar _ = Rate\n"
+    made.commit("Add a rate for prices", {"shop.go": code, "shop_test.go": test})
+    # Only the compiler tells this `items` from the cart's.
+    code, test = (
+        code.replace("{\n}", "{\n\titems int\n}"),
+        test + "\nfunc TestNew(t *testing.T) { _ = Shelf{}.items }\n",
+    )
+    made.commit("Let a shelf hold things", {"shop.go": code, "shop_test.go": test})
+    said = agentlab("mine", "shop", expect=1).stderr
+    assert "They only need its new names to load" in said and "The tests use 'items'" in said
+
+
 def test_flaky_tests_are_left_out(repo):
     repo.commit("Toss coins", {"test/coins.test.js": node_test("double", [], COINS)})
     sound = add(repo, "same")

@@ -75,7 +75,7 @@ def test_a_bare_title_is_thin():
 
 
 @pytest.mark.parametrize(
-    "message", ["wip", "Use `decimal.Decimal` in price", "refactor: tidy up the prices", "Fix #12"]
+    "message", ["wip", "Use `decimal.Decimal` in price", "refactor: tidy up the prices", "Fix #12", "Some perf wins"]
 )
 def test_words_that_ask_for_nothing_are_rejected(message):
     with pytest.raises(RejectedError) as rejected:
@@ -119,6 +119,17 @@ def test_what_python_tests_demand_is_given_and_no_more(code, test, given, withhe
     text = prompt_of("Make prices more useful", python(code, test)).text
     assert [one for one in given if one not in text] == []
     assert [one for one in withheld if one in text] == []
+
+
+def test_a_name_that_a_library_has_too_comes_from_the_project():
+    test = "from enum import Enum\n    from shop import prices\n    assert prices.Enum is not Enum"
+    assert "`class Enum`, from `prices`" in prompt_of("Price each kind", python(PRICE + "class Enum: ...\n", test)).text
+
+
+def test_a_pull_requests_section_on_the_change_goes():
+    body = "Prices had three decimals.\n\n**Summary of Changes**\n\n1. Cut them off early.\n\n> Please add tests!"
+    text = prompt_of(f"Fix shop#7: Round prices well\n\n{body}", ROUNDED).text
+    assert text.split("\n\n")[1:] == ["Round prices well.", "Prices had three decimals."]
 
 
 def test_a_new_module_is_named():

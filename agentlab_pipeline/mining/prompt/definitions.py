@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
@@ -93,7 +93,8 @@ def _python(path: str, scope: Node, owner: str = "") -> Iterator[Definition]:
                         doc = _comment_above(target.parent or target)
                         is_open = is_public(name) and is_public(attribute[1])
                         yield Definition(path, name, attribute[1], attribute[0], is_open, _lines(target), doc)
-                yield from _python(path, body, name)
+                # A class inside another is that one's own affair.
+                yield from (replace(one, is_public=False) if owner else one for one in _python(path, body, name))
         elif node.type == "expression_statement" and (value := children(node)[0]).type == "assignment":
             if (name := _field(value, "left")).isidentifier():
                 signature = _head(value, value.child_by_field_name("right"))

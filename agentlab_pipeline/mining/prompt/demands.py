@@ -15,6 +15,10 @@ from agentlab_pipeline.tasks.fix import Fix
 from agentlab_pipeline.tasks.project.syntax import family_of, text_of
 
 _EXCEPTION = re.compile(r"[A-Z]\w*(?:Error|Warning|Exception)|Err[A-Z]\w*")
+_MISSING = re.compile(
+    r"(?:no attribute|not have the attribute|cannot import name|no field or method|unknown field|undefined:) '?([\w$]+)"
+    r"|([\w$]+)\)? is not a (?:function|constructor)"
+)
 LONGEST_TEXT = 300
 # A shorter string is in many a test by chance.
 _SHORTEST_VALUE = 4
@@ -46,8 +50,13 @@ class Interface:
         self.before = {(e.path, *key): one for e in self.code for key, one in definitions(e.path, e.before).items()}
         self.after = {(e.path, *key): one for e in self.code for key, one in definitions(e.path, e.after).items()}
 
-    def demands(self) -> Demands:
-        found = [replace(one, imported_from=self._source_of(one)) for one in self._definitions()]
+    def demands(self, failures: str = "") -> Demands:
+        """`failures` is what the tests printed on the starter, which may name what reading them does not show."""
+        missing = {"".join(found) for found in _MISSING.findall(failures)}
+        new = (one for key, one in self.after.items() if key not in self.before and one.name in missing)
+        found = [
+            replace(one, imported_from=self._source_of(one)) for one in dict.fromkeys([*self._definitions(), *new])
+        ]
         listed = {word for one in found for word in WORD.findall(one.signature)}
         names = [name for name in dict.fromkeys(self._names()) if name not in listed]
         texts = [text for text in dict.fromkeys(self._texts()) if text not in names]
@@ -109,10 +118,14 @@ class Interface:
             rf"\{{[^{{}}]*\b{name}\b[^{{}}]*\}} = require\(['\"]([^'\"]+)",
             rf"\b((?:\w+\.)*\w+)\.{name}\b",
         )
+        # Another library may have the same name.
+        ours = {part for path in self.fix.after for part in path.rpartition(".")[0].split("/")}
         for form, edit in product(forms, self.tests):
-            if found := re.search(form, edit.after.decode(errors="replace")):
-                is_path = found[1].startswith(("./", "../")) or found[1] in (".", "..")
-                return posixpath.normpath(f"{edit.path}/../{found[1]}") if is_path else found[1]
+            for source in re.findall(form, edit.after.decode(errors="replace")):
+                if source.startswith(("./", "../")) or source in (".", ".."):
+                    return posixpath.normpath(f"{edit.path}/../{source}")
+                if family_of(one.path) != "python" or source.rpartition(".")[2] in ours:
+                    return str(source)
         return ""
 
     def _is_unforeseeable(self, new: Definition) -> bool:
@@ -121,7 +134,7 @@ class Interface:
         if owner and re.search(r"\(| extends ", owner.signature) and any(new.name == name for *_, name in self.before):
             return new.called_as != new.name and new.called_as in self.tested_words and new.is_public
         if new.is_public:
-            return True
+            return not new.signature.startswith("self.") or new.name in self._tested_members
         if not new.owner:
             return family_of(new.path) != "javascript"
         is_reached = new.owner in self.tested_words or (new.path, "", new.owner) in self.before

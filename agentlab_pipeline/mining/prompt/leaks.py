@@ -28,7 +28,7 @@ _BY_DOING = re.compile(
 )
 _TELLS_THE_FIX = re.compile(
     r"(?i)(?:\bthe|\bthis|\bmy|\bone) (?:\w+ )?(?:fix|solution|workaround|approach) (?:is|was|here)\b"
-    r"|\bto (?:address|fix|solve|avoid) (?:this|that)\b|\binternals\b"
+    r"|\bto (?:address|fix|solve|avoid) (?:this|that)\b|\binternal(?:s|ly)\b|\bused inside\b"
 )
 # The `flag` of `flag.Parse` says nothing by itself.
 _QUALIFIER = re.compile(r"\b[a-z]+\.(?=\w)")

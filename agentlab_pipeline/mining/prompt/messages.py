@@ -24,7 +24,7 @@ _HEADING = re.compile(
 _TRAILER = re.compile(r"(?im)^[ \t]*(?:[\w-]+-(?:by|id|on|to)|cc|refs?|see also|pr-url):.*$|^\(cherry picked .*$")
 _LINK = r"(?:https?://|www\.)[^\s<>)]*[^\s<>).,]"
 _REFERENCE = (
-    r"(?:(?<![\w&])(?:[\w.-]+/[\w.-]+)?#\d+\b|\b(?:GH|gh)-\d+|\{(?:issue|pr|ghsa|commit)\}`[^`]*`|:(?:issue|pr|ghsa|commit):`[^`]*`"
+    r"(?:(?<![\w&])(?:[\w.-]+(?:/[\w.-]+)?)?#\d+\b|\b(?:GH|gh)-\d+|\{(?:issue|pr|ghsa|commit)\}`[^`]*`|:(?:issue|pr|ghsa|commit):`[^`]*`"
     rf"|<?{_LINK}>?|\b(?=\w*\d)(?=\w*[a-f])[0-9a-f]{{7,40}}\b)"
 )
 _POINTS_AT = (
@@ -41,6 +41,12 @@ _ASIDE = re.compile(
 # An address in quotes or in code is an example of input, unless it leads to a change or an issue.
 _EXAMPLE = re.compile(r"(?s)(```.*?```|(?<![}:`])``?[^`\n]*://[^`\n]*``?|\"[^\"\s]*://[^\"\s]*\"|'[^'\s]*://[^'\s]*')")
 _FORGE_LINK = r"https?://[^\s`'\"]*/(?:pulls?|issues|commits?|merge_requests|compare|blob)/[^\s`'\"]*"
+# A pull request's template has a section for how it is done, and quotes its own advice.
+_ABOUT_THE_CHANGE = re.compile(
+    r"(?ims)^(?:[#*_ ]*(?:summary of (?:the )?changes|(?:proposed |the )?(?:changes(?: made)?|solution|fix)"
+    r"|implementation|approach|how\b[^\n]{0,40}|test(?:s|ing| plan)?|checklist)"
+    r"[*_:? ]*$.*?(?=^(?:#+ |\*\*)|\Z)|> [^\n]*)"
+)
 # About the work, and not about the software.
 _HOUSEKEEPING = re.compile(
     r"(?i)\W*(?:(?:chore|style|ci|docs?|tests?|build|refactor|wip|fixup|squash)(?:\(.*\))?[:!]|merge |revert "
@@ -58,7 +64,8 @@ _NO_CHANGE_IN_BEHAVIOUR = re.compile(
     r"(?i)(?:chore|style|ci|docs?|tests?|build|refactor|perf)(?:\(.*\))?:"
     r"|(?:\S+: )?(?:back-?port|cherry-pick"
     r"|(?:add|fix|update|improve|remove|move)\w* (?:\w+ )?(?:tests?|typos?|docs?)\b)"
-    r"|.*\b(?:lint(?:s|er|ers|ing)? (?:issue|error|warning|fix)|fix\w* lint|flac?k(?:y|iness)|refactor|clean ?up)"
+    r"|.*\b(?:lint(?:s|er|ers|ing)? (?:issue|error|warning|fix)|fix\w* lint|flac?k(?:y|iness)|refactor|clean ?up"
+    r"|perf(?:ormance)?\b|optimi[sz]|allocations|simplif|(?:dead|unused|more) code)"
 )
 
 
@@ -92,6 +99,7 @@ def words_of(change: Change, fix: Fix) -> Words:
 
 
 def _body_paragraphs(message: str) -> Iterator[str]:
+    message = _ABOUT_THE_CHANGE.sub("", message)
     # A squashed pull request lists its commits.
     for paragraph in split_paragraphs(re.sub(r"(?m)^\* (?=\w+(?:\(.*\))?!?: )", "\n", cleaned(message))):
         if not _HOUSEKEEPING.match(paragraph) and len(paragraph.split()) > 2:
@@ -105,6 +113,7 @@ def cleaned(text: str) -> str:
     text = re.sub(r"!?\[([^\]]*)\]\((?:[^()\s]*)\)", r"\1", text)
     pieces = _EXAMPLE.split(re.sub(rf"[`'\"]*{_FORGE_LINK}[`'\"]*", "#0", text))
     text = "".join(piece if number % 2 else _without_references(piece) for number, piece in enumerate(pieces))
+    text = re.sub(r"(?i)(?<![\w,] )\b(?:thanks|for more info\w*)\b[^.!]{0,120}(?:[.!]|$)", "", text)
     text = _ROLE.sub(r"`\1`", re.sub(r"(?<!`)``(?!`)", "`", text))
     text = re.sub(r"(?i)\(?\b(?:thanks(?: to)?,?|by) +(?:@[\w-]+[, ]*)+[!.)]*|<?[\w.+-]+@[\w-]+\.[\w.]+>", "", text)
     return re.sub(r"(?m)(?<=[.!?])[ \t]*[.,]+$|^[ \t]*[.,]+$|[ \t]*\(\W*\)(?<!\w\(\))(?=\.?$)|[ \t]+$", "", text).strip(
@@ -169,4 +178,4 @@ def _changelog_entries(edit: Edit) -> Iterator[str]:
     if len(numbers) <= _MOST_ADDED_LINES:
         text = "".join(("\n" if n - 1 in numbers else "\n\n") + lines[n].strip() for n in numbers)
         text = _HEADING.sub("", text)
-        yield from (paragraph for paragraph in split_paragraphs(cleaned(text)) if " " in paragraph)
+        yield from (paragraph for paragraph in split_paragraphs(cleaned(text)) if len(paragraph.split()) > 2)

@@ -35,9 +35,9 @@ class Prompt:
     writer: str | None = None
 
 
-def fair_demands(interface: Interface, words: Words) -> Demands:
+def fair_demands(interface: Interface, words: Words, failures: str = "") -> Demands:
     """Raises where a prompt that met them would be the fix's design."""
-    demands, said = interface.demands(), " ".join([*words.title, *words.changelog])
+    demands, said = interface.demands(failures), " ".join([*words.title, *words.changelog])
     if private := [one.name for one in demands.definitions if not one.is_public and not _mentions(said, one.name)]:
         raise RejectedError(Reason.PRIVATE_NAMES, f"The tests use {first_few([quoted(name) for name in private])}.")
     if len(demands) > MOST_DEMANDS:

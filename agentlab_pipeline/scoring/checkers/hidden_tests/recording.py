@@ -43,6 +43,8 @@ class Recording:
     starter: TestRun | None = None
     must_fix: list[str] = field(default_factory=list)
     flaky: set[str] = field(default_factory=set)
+    # No new test fails on the starter: the old ones only cannot load beside the new code.
+    only_has_to_load: bool = False
     # None unless all is well.
     expected: Expected | None = None
     # The tests to fix that no witness sees.
@@ -109,6 +111,8 @@ def record(suite: Suite, reference: Work, repeats: int, runs: Runs) -> Recording
     )
     failing = set(passing) - found.starter.passed(passing)
     moved = _old_tests_that_only_fail_to_load(failing, first, found.starter, suite, runs)
+    if moved == failing:
+        found.only_has_to_load, moved = bool(moved), set()
     guard, after = _fit_guard(suite, reference, first, failing - moved, repeats - 1, runs)
     some = runs.arguments_for(_files_of([first.results[name] for name in failing], suite.index))
     idle = [runs.run(suite, Work(), guard, first.twins, arguments=some) for _ in range(repeats - 1)]
@@ -198,7 +202,7 @@ def _old_tests_that_only_fail_to_load(
         if all(unchanged) or sum(unchanged) > (0 if case.file else taken[case.name]):
             moved.add(name)
             taken[case.name] += 1
-    return set() if moved == failing else moved
+    return moved
 
 
 def _fit_guard(
