@@ -22,14 +22,13 @@ from agentlab_pipeline.mining.settings import MineSettings
 from agentlab_pipeline.mining.suite_folder import SHARED_FILE, SuiteFolder, write_task_file
 from agentlab_pipeline.pipeline.checking.check_task import reference_work
 from agentlab_pipeline.scoring.checkers.hidden_tests.fingerprint import fingerprint
-from agentlab_pipeline.scoring.checkers.hidden_tests.runs import Runs
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite
 from agentlab_pipeline.tasks.expected import Expected, write_expected
 from agentlab_pipeline.tasks.fix import Fix
 from agentlab_pipeline.tasks.task import Task, load_task, read_task_file
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.workspace.covers.mounts import covers_of
-from agentlab_pipeline.workspace.install.build import InstallError
+from agentlab_pipeline.workspace.install.build import InstallError, ensure_environment
 from agentlab_pipeline.workspace.task_sandbox import checks_need_copies, task_provisions
 
 # A task's tests may take this many times as long as they did, where that is more than the default.
@@ -67,12 +66,12 @@ class Candidate:
 
         building = time.monotonic()
         try:
-            runs = runs_for(load_task(str(folder)))
+            ensure_environment(load_task(str(folder)))
         except InstallError as error:
             raise RejectedError(Reason.NO_ENVIRONMENT, error.reason, error.output) from None
         began += time.monotonic() - building
         task = load_task(str(folder))
-        checked = self._check(task, runs, settings, known)
+        checked = self._check(task, settings, known)
 
         demands = fair_demands(interface, words, checked.failures)
         describe = partial(writer.prompt_for, self.change) if writer else write_prompt
@@ -104,26 +103,26 @@ class Candidate:
             keys["install"] = {"as_of": self.change.date.isoformat()}
         return keys
 
-    def _check(self, task: Task, runs: Runs, settings: MineSettings, known: Experience) -> Checked:
+    def _check(self, task: Task, settings: MineSettings, known: Experience) -> Checked:
         """Scoring asks whether the tests need the copies of the answer. That takes a run, so only a failure asks."""
         try:
             suite = Suite(task)
             suite.provisions = task_provisions(task, for_agent=True)
             try:
-                checked = self._run_check(suite, runs, settings, known)
+                checked = self._run_check(suite, settings, known)
                 if not checked.ignore or not checks_need_copies(task, covers_of(task)):
                     return checked
             except RejectedError as rejection:
                 if rejection.reason != Reason.REFERENCE_FAILS or not checks_need_copies(task, covers_of(task)):
                     raise
-            return self._run_check(Suite(task), runs_for(task), settings, known)
+            return self._run_check(Suite(task), settings, known)
         except BadInputError as error:
             raise RejectedError(Reason.UNREADABLE, str(error)) from None
         except SetupError as error:
             raise RejectedError(Reason.NO_ENVIRONMENT, str(error).partition("\n")[0], str(error)) from None
 
-    def _run_check(self, suite: Suite, runs: Runs, settings: MineSettings, known: Experience) -> Checked:
-        check = Check(suite, reference_work(suite), runs, settings, known)
+    def _run_check(self, suite: Suite, settings: MineSettings, known: Experience) -> Checked:
+        check = Check(suite, reference_work(suite), runs_for(suite.task), settings, known)
         try:
             return check.run()
         finally:

@@ -1,18 +1,25 @@
 """Runs only some of a task's tests, where its command allows that."""
 
 import re
+from contextlib import suppress
 
+from agentlab_pipeline.environments.recipes.recipe import InstallError
+from agentlab_pipeline.environments.recipes.registry import choose_recipe
 from agentlab_pipeline.scoring.checkers.hidden_tests.runs import Runs
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite, checks_of
-from agentlab_pipeline.tasks.task import Task, load_task
-from agentlab_pipeline.workspace.install.build import ensure_environment
+from agentlab_pipeline.tasks.material import read_starter
+from agentlab_pipeline.tasks.patch import hidden_patch, reference_patch
+from agentlab_pipeline.tasks.task import Task
 
 
 def runs_for(task: Task) -> Runs:
-    """Builds the task's environment if it must."""
-    environment = ensure_environment(task)
-    takes_arguments = re.search(r"\$\{?[@*#]", checks_of(load_task(task.source)).command)
-    return Runs(environment.arguments if environment and takes_arguments else None)
+    """It builds nothing, since another environment would undo a finished task's check."""
+    if task.install and re.search(r"\$\{?[@*#]", checks_of(task).command):
+        hidden = hidden_patch(task)
+        files = hidden.over(reference_patch(task).over(read_starter(task).files))
+        with suppress(InstallError):
+            return Runs(choose_recipe(files, list(hidden.written), task.install, "").runner().arguments)
+    return Runs()
 
 
 def related_tests(suite: Suite) -> list[str]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from agentlab_pipeline.core.blobs import digest_of
 from agentlab_pipeline.mining.narrowing import related_tests, runs_for
+from agentlab_pipeline.scoring.checkers.hidden_tests.fingerprint import refuse_if_changed
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite
 from agentlab_pipeline.scoring.checkers.hidden_tests.work import Work
 from agentlab_pipeline.tasks.expected import read_expected
@@ -35,6 +36,7 @@ def flaky_suspects(folder: Path, suspects: Collection[str], repeats: int) -> set
     """Runs their files on the task's reference, and returns the counted tests that fail."""
     task = load_task(str(folder))
     expected, runs = read_expected(task), runs_for(task)
+    refuse_if_changed(task, expected)
     suite = Suite(task, expected.collected)
     files = {path for suspect, path in suspects_of(suite).items() if suspect in suspects}
     arguments = runs.arguments_for(files) if files <= suite.roles.tests else None

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from agentlab_pipeline.mining.reasons import Reason
+from agentlab_pipeline.mining.suspects import flaky_suspects
 from agentlab_pipeline.tasks.expected import read_expected
 from agentlab_pipeline.tasks.task import load_task
 from tests.support.cheap import here, here_json
@@ -129,6 +130,13 @@ def test_flaky_tests_are_left_out(repo):
     assert commits(mined) == [sound]
     task = load_task(mined["tasks"][0]["folder"])
     kept = [name for name in read_expected(task).must_keep if name.startswith("coin")]
+    # A later run may repeat them, and must leave the task's environment as it was checked.
+    link = task.folder / "environment"
+    shutil.copytree(link.resolve(), "elsewhere", symlinks=True)
+    link.unlink()
+    link.symlink_to(Path("elsewhere").resolve())
+    flaky_suspects(task.folder, [], 0)
+    assert link.resolve() == Path("elsewhere").resolve()
     # A coin shows the same face in ten runs 6% of the time.
     assert len(kept) <= 9 and len(task.checks.ignore) == 20 - len(kept)
 
