@@ -1,6 +1,5 @@
 """The repository that is mined: a folder on this machine, or a clone of an address."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -43,12 +42,6 @@ def local_repository(source: str, suite: SuiteFolder) -> Path:
     # A task's commit must stay, even if its branch is rewritten.
     git(draft, "config", "gc.auto", "0")
     return draft.rename(clone)
-
-
-def path_from(suite: SuiteFolder, repository: Path) -> str:
-    """Relative where the two are likely to move together."""
-    together = suite.root.is_relative_to(repository) or repository.is_relative_to(suite.root.parent)
-    return os.path.relpath(repository, suite.root) if together else str(repository)
 
 
 def _transfer(folder: Path, *arguments: str) -> None:

@@ -13,6 +13,7 @@ from agentlab_pipeline.findings.markdown import plain, table
 from agentlab_pipeline.mining.reasons import NO_CANDIDATE, Reason
 from agentlab_pipeline.mining.records import Outcome
 from agentlab_pipeline.mining.suite_folder import SuiteFolder
+from agentlab_pipeline.scoring.criteria import first_few
 from agentlab_pipeline.tasks.expected import read_expected
 from agentlab_pipeline.tasks.task import load_task
 
@@ -39,6 +40,16 @@ class Summary:
             f" of {count + len(self.rejected):,} in all." + f" Thin prompts: {thin:,}." * bool(thin)
         )
 
+    @property
+    def why_empty(self) -> str:
+        if self.candidates:
+            return ""
+        if not self.rejected:
+            return "No commit is as new as --since."
+        if len(self.rejected) == self.reasons[Reason.FIRST_COMMIT]:
+            return "There is only one. If the clone is shallow, run `git fetch --unshallow`."
+        return "None changes both code and tests. A subfolder must hold both, and a shallow clone may lack them."
+
     def markdown(self) -> str:
         return "\n\n".join(self._blocks()) + "\n"
 
@@ -48,13 +59,15 @@ class Summary:
             "Read the prompts. Delete the folder of a task that you do not want: it does not come back. A thin prompt"
             " has few words, and may leave out behaviour that the tests check."
         )
-        headings = ["Task", "Date", "Files", "Lines", "Tests to fix", "Left out", "Test time", "Prompt"]
+        headings = ["Task", "Date", "Files", "Lines", "Tests to fix", "Left out", "Test time", "Notes"]
         yield table(headings, map(_row, self.tasks))
         yield "## Prompts"
         for task in self.tasks:
             fence = "`" * max(3, 1 + max(map(len, re.findall("`+", task["prompt"])), default=0))
             yield from (f"### {task['name']}", f"From {task['commit'][:12]}: {plain(task['title'])}")
             yield f"{fence}text\n{task['prompt']}\n{fence}"
+            if task["left_out"]:
+                yield f"Tests left out, as failing or flaky: {plain(first_few(task['left_out'], 20))}."
         yield "## Rejected"
         yield table(["The commit", "Count"], ([reason, f"{count:,}"] for reason, count in self.reasons.most_common()))
         rows = (
@@ -84,7 +97,7 @@ def _task(folder: Path, outcome: Outcome) -> dict[str, Any]:
 
 
 def _row(task: dict[str, Any]) -> list[str]:
-    kind = ", ".join(filter(None, ["**thin**" * task["thin"], task["writer"] and f"by {plain(task['writer'])}"]))
+    kind = ", ".join(filter(None, ["**thin** prompt" * task["thin"], task["writer"] and f"by {plain(task['writer'])}"]))
     counts = (task["files"], task["lines"], task["must_fix"], len(task["left_out"]))
     link = f"[{task['name']}](#{task['name'].lower()})"
     return [link, task["date"][:10], *map(str, counts), f"{task['test_s']:.1f} s", kind]

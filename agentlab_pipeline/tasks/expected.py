@@ -54,7 +54,7 @@ class Expected(Record):
 
 
 def check_again(task: Task) -> str:
-    return f"Run: agentlab check-task {task.folder}"
+    return f"Run: {task.check_command}"
 
 
 def read_expected(task: Task) -> Expected:

@@ -34,7 +34,7 @@ class Material:
 
 def load_material(task: Task, *, with_starter: bool = True) -> Material:
     file = read_task_file(task.folder)
-    with file.at("starter"):
+    with file.at("starter", "git"):
         starter = read_starter(task) if with_starter else Given()
     with file.at("prompt"):
         prompts = _prompts(task)

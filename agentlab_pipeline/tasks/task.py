@@ -122,6 +122,11 @@ class Task(TaskFile):
         return self.folder / "hidden"
 
     @property
+    def check_command(self) -> str:
+        """Tasks that share their settings mostly need checking together."""
+        return f"agentlab check-task {shlex.quote(str(self.folder.parent if self.extends else self.folder))}"
+
+    @property
     def environment_folder(self) -> Path | None:
         if self.environment is None:
             return None
@@ -131,8 +136,7 @@ class Task(TaskFile):
         ):
             raise BadInputError(f"{self.folder / TASK_FILE}: the `environment` would show the agent the answers")
         if self.install and not folder.is_dir():
-            build = f"agentlab check-task {shlex.quote(str(self.folder))}"
-            raise SetupError(f"The environment of the task {self.name} is not built. Run: {build}")
+            raise SetupError(f"The environment of the task {self.name} is not built. Run: {self.check_command}")
         if not folder.is_dir():
             raise SetupError(f"The `environment` of the task {self.name} is missing: there is no folder {folder}.")
         return folder

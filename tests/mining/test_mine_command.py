@@ -45,7 +45,7 @@ def reasons(mined):
     return {one["commit"]: one["reason"] for one in mined["rejected"]}
 
 
-def test_a_history_becomes_a_suite_that_tells_the_reference_from_nothing(repo):
+def test_a_history_becomes_a_suite_that_tells_the_reference_from_nothing(repo, monkeypatch):
     repo.commit("Test the download", {"test/net.test.js": node_test("double", [], NETWORK + CLOCK)})
     claims = ["double(1) === 2", "double(2) === 4"]
     fixed = repo.commit("Double larger numbers too (#5)", node_change("double", "n + n", claims))
@@ -70,7 +70,11 @@ def test_a_history_becomes_a_suite_that_tells_the_reference_from_nothing(repo):
     )
     summary = Path(mined["summary"]).read_text()
     assert all(one in summary for one in (new.prompt, fix.prompt, "2024-01-04", "**thin**", wrong[:12]))
-    assert here_json("plan", mined["grid"])
+    Path("moved").mkdir()
+    for folder in ("shop", "my suite"):
+        Path(folder).rename(Path("moved", folder))
+    monkeypatch.chdir("moved")
+    assert here_json("plan", "my suite/grid.yaml")
 
     checked = here_json("check-task", "my suite", "--repeats", "2")
     assert [(one["task"], one["ok"]) for one in checked["tasks"]] == sorted((task.name, True) for task in (new, fix))
@@ -210,3 +214,4 @@ def test_bad_input_is_refused_before_any_task_is_written(repo, arguments, messag
 def test_a_history_with_no_task_says_why(repo):
     done = agentlab("mine", "shop", "--json", expect=1)
     assert json.loads(done.stdout)["reasons"] == {Reason.FIRST_COMMIT: 1}
+    assert "If the clone is shallow" in done.stderr

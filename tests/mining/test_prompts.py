@@ -132,6 +132,26 @@ def test_a_pull_requests_section_on_the_change_goes():
     assert text.split("\n\n")[1:] == ["Round prices well.", "Prices had three decimals."]
 
 
+@pytest.mark.parametrize(
+    ("sentence", "left"),
+    [
+        ("It rounds down, so format the absolute value and add the sign.", "It rounds down."),
+        ("It rounds down, so we negate it first.", "It rounds down."),
+        ("It rounds down, so a refund shows the wrong sum.", None),
+        ("It rounds down, so passing a refund shows too much.", None),
+        ("It rounds down, so refunds are too large.", None),
+    ],
+)
+def test_a_remedy_after_its_cause_goes_and_a_consequence_stays(sentence, left):
+    assert prompt_of(f"Show refunds well\n\n{sentence}", ROUNDED).text.endswith(left or sentence)
+
+
+def test_a_message_that_only_shares_a_word_with_a_key_is_not_given():
+    code = 'def price(amount):\n    "Doc."\n    log("print the shares as JSON")\n    return {"shares": amount}\n'
+    text = prompt_of("Give the shares too", python(code, 'assert price(1) == {"shares": 1}')).text
+    assert "`shares`" in text and "print" not in text
+
+
 def test_a_new_module_is_named():
     after = {"shop/tax.py": "RATE = 0.2 * 1\n", **python(PRICE, "from shop.tax import RATE\n    assert RATE < 1")}
     text = prompt_of("Publish the rate of tax", after).text

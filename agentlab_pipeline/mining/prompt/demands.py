@@ -200,7 +200,9 @@ class Interface:
             whole = re.compile(rf"(?<!\w){re.escape(fixed)}(?!\w)")
             return fixed in self._tested_names or any(map(whole.search, self._tested_texts))
         parts = [part.strip() for part in text.parts if len(part.strip()) >= _SHORTEST_VALUE]
-        tested = [one for one in self._tested_texts if len(one.strip()) >= _SHORTEST_VALUE]
+        # A key that the tests use may be a word of some message too.
+        keys = {other.template for edit in self.code for other in edit.added_texts}
+        tested = [one for one in self._tested_texts if len(one.strip()) >= _SHORTEST_VALUE and one not in keys]
         return any(part in one or re.search(rf"\b{re.escape(one)}", part) for part in parts for one in tested)
 
     @cached_property

@@ -26,6 +26,11 @@ _HOW = re.compile(
 _BY_DOING = re.compile(
     r"(?i),? (?:by (?!default)(?:\w+ly |not |only )?\w+ing|(?<=\w )using (?=`|an? |the ))\b.*?(?=[.!?]?$)"
 )
+# As in "it rounds down, so negate it first". A consequence would begin with its subject.
+_SO_DO = re.compile(
+    r"[,;:] (?:so|therefore|hence),? (?!(?:that|the|an?|it|they|there|this|these|no|all|any|every|each|you|when|if)\b)"
+    r"(?:[a-z]+ )??(?:[a-z]+(?<!ing)(?<![^s]s)) (?:the|an?|it|its|them|this|to|for|with|`)\b.*?(?=[.!?]?$)"
+)
 _TELLS_THE_FIX = re.compile(
     r"(?i)(?:\bthe|\bthis|\bmy|\bone) (?:\w+ )?(?:fix|solution|workaround|approach) (?:is|was|here)\b"
     r"|\bto (?:address|fix|solve|avoid) (?:this|that)\b|\binternal(?:s|ly)\b|\bused inside\b"
@@ -60,7 +65,7 @@ class Leaks:
         if paragraph.startswith("```"):
             is_diff = re.search(r"(?m)^(?:```(?:diff|patch)|diff --git|@@ -\d|\+\+\+ |\+(?:\s|$))", paragraph)
             return "" if is_diff or self.gives_away(paragraph.strip("`")) else paragraph
-        sentences = (_BY_DOING.sub("", one) for one in _SENTENCE_END.split(paragraph))
+        sentences = (_SO_DO.sub("", _BY_DOING.sub("", one)) for one in _SENTENCE_END.split(paragraph))
         return " ".join(one for one in sentences if not (self._tells_how(one) or self.gives_away(one)))
 
     def _tells_how(self, sentence: str) -> bool:

@@ -24,7 +24,7 @@ _MOST_OTHER_DOCS = 3
 _NOTE = re.compile(r"(?m)^\.\. (?:version\w+|deprecated|note|warning)::.*\n((?:(?:[ \t]+.*)?\n?)*)")
 _OPENING = "Make this change to the project in the working folder."
 _NAMES = "It will be tested through these names, so keep to them:"
-_TEXTS = "Tests look for these exact texts, where braces and % fields stand for values:"
+_TEXTS = "Tests may look for these exact texts, where braces and % fields stand for values:"
 
 
 @dataclass(frozen=True)

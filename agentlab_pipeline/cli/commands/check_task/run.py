@@ -12,6 +12,7 @@ from agentlab_pipeline.core.stopping import Stop, stopped_by
 from agentlab_pipeline.pipeline.checking.check_task import check_task
 from agentlab_pipeline.scoring.checkers.checker import TaskCheck
 from agentlab_pipeline.tasks.expected import EXPECTED_FILE
+from agentlab_pipeline.tasks.install import LINK
 from agentlab_pipeline.tasks.suite import find_tasks
 from agentlab_pipeline.tasks.task import Task, load_task
 from agentlab_pipeline.workspace.install.build import ensure_environment
@@ -30,8 +31,12 @@ def check_tasks(source: str, repeats: int, jobs: int | None, as_json: bool) -> b
 
 
 def _checked(source: str, repeats: int) -> tuple[Task, TaskCheck]:
+    link = (task := load_task(source)).folder / LINK
+    before = link.readlink() if task.install and link.is_symlink() else None
+    ensure_environment(task)
+    if before and link.readlink() != before:
+        warn(f"The task {task.name} has another environment, so it has new cells, with no trials yet.")
     # A build may find the task's command, so the task is read again.
-    ensure_environment(load_task(source))
     task = load_task(source)
     return task, check_task(task, repeats)
 

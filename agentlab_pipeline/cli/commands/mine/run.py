@@ -1,8 +1,10 @@
 """Runs the miner with a progress bar, and says what came of it."""
 
+import os
 import shlex
 from datetime import datetime
 from pathlib import Path
+from textwrap import shorten
 from typing import NamedTuple
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -20,7 +22,7 @@ from agentlab_pipeline.mining.reasons import NO_CANDIDATE
 from agentlab_pipeline.mining.records import Outcome
 from agentlab_pipeline.mining.settings import MineSettings
 from agentlab_pipeline.mining.since import read_since
-from agentlab_pipeline.mining.source import local_repository, path_from, project_name, require_repository
+from agentlab_pipeline.mining.source import local_repository, project_name, require_repository
 from agentlab_pipeline.mining.suite_folder import SHARED_FILE, SuiteFolder
 from agentlab_pipeline.mining.summary import Summary, summary_of
 from agentlab_pipeline.pipeline.models.taskless import find_model
@@ -75,14 +77,16 @@ def mine(given: Arguments, as_json: bool) -> None:
     if miner.failure:
         raise miner.failure
     if not summary.tasks:
-        raise AgentLabError("No commit gave a task.")
+        raise AgentLabError(f"No commit gave a task. {summary.why_empty}".strip())
 
 
 def _run_miner(given: Arguments, suite: SuiteFolder, since: datetime | None, options: Options, stop: Stop) -> Miner:
     repository = local_repository(given.repository, suite)
     history = History(repository, hash_of(repository, given.revision), since)
     suite.write_once(".gitignore")
-    suite.write_once(SHARED_FILE, repository=path_from(suite, repository), defaults=MineSettings().model_dump())
+    suite.write_once(
+        SHARED_FILE, repository=os.path.relpath(repository, suite.root), defaults=MineSettings().model_dump()
+    )
     columns = (TextColumn("Tasks"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(*columns, TextColumn("{task.description}", markup=False), console=error_console, transient=True)
     line = bar.add_task("", total=given.limit)
@@ -93,7 +97,7 @@ def _run_miner(given: Arguments, suite: SuiteFolder, since: datetime | None, opt
         )
         if outcome.reason not in NO_CANDIDATE:
             verdict = f"{outcome.reason}. {outcome.detail}".strip() if outcome.reason else f"task {miner.count}"
-            text = f"{outcome.commit[:10]} {outcome.title[:60]}: {verdict}"
+            text = f"{outcome.commit[:10]} {shorten(outcome.title, 60, placeholder=' ...')}: {verdict}"
             error_console.print(printable(text), style="dim" if outcome.reason else None, soft_wrap=True)
 
     miner = Miner(suite, history, suite.settings(repository), options, stop, report)
@@ -122,8 +126,10 @@ def _print(summary: Summary, out: Path, new: set[str], writer: Writer | None) ->
     say(summary.headline, "bold")
     if (added := sum(task["commit"] in new for task in summary.tasks)) < len(summary.tasks):
         say(f"New in this run: {added:,}.")
-    for reason, count in summary.reasons.most_common():
-        say(f"{count:>7,}  {reason}")
+    for title, are_candidates in (("Of those, rejected:", True), ("The others:", False)):
+        counts = [one for one in summary.reasons.most_common() if (one[0] not in NO_CANDIDATE) == are_candidates]
+        if counts:
+            say("\n".join([title, *(f"{count:>7,}  {reason}" for reason, count in counts)]))
     if writer:
         say(f"The writer has spent ${writer.spent_usd:.2f}.")
     if logs := [one.commit[:12] for one in summary.rejected if (out / ".mining" / f"{one.commit[:12]}.log").exists()]:
