@@ -9,12 +9,14 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from agentlab_pipeline.analysis.experiment import Experiment
 from agentlab_pipeline.analysis.report import Report
+from agentlab_pipeline.analysis.search.replay import Table
 from agentlab_pipeline.analysis.suite.leaderboard import TIME
-from agentlab_pipeline.analysis.suite.results import TOO_LARGE, Results
+from agentlab_pipeline.analysis.suite.results import MAX_CONFIGURATIONS, MAX_PLACES, TOO_LARGE, Results
 from agentlab_pipeline.analysis.suite.suite import Suite
 from agentlab_pipeline.analysis.table_file.counts import one_row_a_trial
 from agentlab_pipeline.analysis.table_file.numbers import decimal_mark, read_numbers
@@ -88,6 +90,29 @@ def suite_on_file(path: Path, columns: Columns, hints: Hints) -> Suite:
     if results.too_large:
         raise BadInputError(f"{path}: {results.width:,} configurations on {len(results.tasks):,} tasks. {TOO_LARGE}")
     return Suite(results, metric, cost, notes=tuple(notes), rows_without=rows_without)
+
+
+def table_to_replay(path: Path, columns: Columns, hints: Hints) -> tuple[Table, list[str]]:
+    """With its notes. Without a column of tasks there is one task, and without one of costs each trial costs 1."""
+    labels, numbers, notes, rows_without = _read(path, columns, hints)
+    scored, cost = numbers[columns.metric].is_not_null(), columns.cost
+    labels, numbers = labels.filter(scored), numbers.filter(scored)
+    experiment = _experiment(labels, columns.axes, numbers)
+    names = _one_spelling(labels[columns.labels[-1]]).to_list() if columns.task else [""] * numbers.height
+    tasks, task = np.unique(names, return_inverse=True)
+    if (size := len(experiment.cell_names)) > MAX_CONFIGURATIONS or size * len(tasks) > MAX_PLACES:
+        raise BadInputError(f"{path}: {size:,} configurations on {counted(len(tasks), 'task')}. {TOO_LARGE}")
+    costs = experiment.numbers(cost) if cost else np.ones(numbers.height)
+    if np.isnan(costs).all():
+        raise BadInputError(f"{path}: no row has both {columns.metric} and {cost}. Without --cost, each trial costs 1.")
+    if (costs < 0).any():
+        raise BadInputError(f"{path}: {cost} is negative in {counted(int((costs < 0).sum()), 'row')}.")
+    if rows_without["cost"]:
+        unknown = counted(rows_without["cost"], "row")
+        notes.append(f"{cost} is unknown in {unknown}. Each is charged its configuration's mean, or else the table's.")
+    configurations = [experiment.labels_of(name) for name in experiment.cell_names]
+    scores = experiment.numbers(columns.metric)
+    return Table(configurations, tasks.tolist(), experiment.cell_of_trial, task, scores, costs), notes
 
 
 def _scores(numbers: pl.DataFrame, metric: str) -> tuple[str, ...]:

@@ -1,0 +1,44 @@
+"""A search's standing in words."""
+
+from agentlab_pipeline.analysis.scale import Scale
+from agentlab_pipeline.analysis.search.records import Search
+from agentlab_pipeline.analysis.search.standing import Standing
+from agentlab_pipeline.analysis.wording import cell_name, counted, percent
+
+_MOST_NAMED = 3
+
+
+def sentences(search: Search, standing: Standing, scale: Scale, *, in_dollars: bool = True) -> list[str]:
+    """The pick, its score, its lead, who is in the running, and what would settle it."""
+    score, lead, margin = standing.score, standing.lead, search.cheapest_within
+    goal = "the best" if margin is None else f"the cheapest within {scale.gap(margin)} of the best"
+    unit = "task" if len(search.tasks) > 1 else "repeat"
+    said = [
+        f"The pick is {_name(search, standing.winner)}. It is {percent(min(standing.probability, 0.999))} likely to be"
+        f" {goal}, give or take {scale.gap(standing.close)}.",
+        f"Its {scale.noun} is about {scale.level(score.value)}"
+        + (
+            ", from too few trials for an interval."
+            if score.low is None
+            else f" (95% interval {scale.levels(score.low, score.high)}, from {counted(score.n, unit)}, allowing for"
+            " how it was chosen)."
+        ),
+    ]
+    if lead and standing.runner_up is not None:
+        ends = "" if lead.low is None or lead.high is None else f" (95% interval {scale.gaps(lead.low, lead.high)})"
+        gap = scale.gap(lead.value, signed=True)
+        said.append(f"Its lead over {_name(search, standing.runner_up)} is about {gap}{ends}.")
+    if rivals := standing.in_the_running[1:]:
+        named = [f"{_name(search, each.configuration)} ({percent(each.probability)})" for each in rivals[:_MOST_NAMED]]
+        more = [f"and {len(rivals) - _MOST_NAMED:,} more"] * (len(rivals) > _MOST_NAMED)
+        said.append(f"Still in the running: {'; '.join(named + more)}.")
+    if standing.trials_to_settle:
+        money = f", or ${standing.usd_to_settle:,.2f}," if in_dollars and standing.usd_to_settle else ""
+        said.append(f"About {counted(standing.trials_to_settle, 'more trial')}{money} should settle it.")
+    elif not standing.sure:
+        said.append("Those in the running have no trials left, so only more tasks or repeats would settle it.")
+    return said
+
+
+def _name(search: Search, configuration: int) -> str:
+    return cell_name(search.configurations[configuration])

@@ -1,0 +1,140 @@
+"""Where a search stands: its pick, how sure that is, who is still in the running, and what would settle it."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from agentlab_pipeline.analysis.additive_model import Flags, Floats
+from agentlab_pipeline.analysis.inference import CONFIDENCE
+from agentlab_pipeline.analysis.search.costs import costs_of
+from agentlab_pipeline.analysis.search.evidence import Evidence
+from agentlab_pipeline.analysis.search.intervals import Interval, lead_interval, score_interval
+from agentlab_pipeline.analysis.search.ranking import SURE, Ranking
+from agentlab_pipeline.analysis.search.records import Progress, Search
+
+State = Literal["leading", "running", "out"]
+
+
+class Estimate(NamedTuple):
+    # The model's, which pulls a lucky configuration back towards the others.
+    value: float
+    # A 95% interval that holds however the winner was chosen. None where there are too few trials.
+    low: float | None
+    high: float | None
+    # The tasks that the interval rests on or, where there is one task, the repeats.
+    n: int
+
+
+class Entry(NamedTuple):
+    """The model's view of a configuration. One with no trial is judged by its axis values."""
+
+    configuration: int
+    state: State
+    # Of being the answer.
+    probability: float
+    score: float
+    # The middle 95% of the model's draws.
+    low: float
+    high: float
+    # Of a trial on the mean task. None where no cost is known.
+    cost: float | None
+    n_trials: int
+    spent: float
+
+
+@dataclass(frozen=True)
+class Standing:
+    winner: int
+    score: Estimate
+    # The likeliest other answer that has a result, and the winner's score minus its score.
+    runner_up: int | None
+    lead: Estimate | None
+    # That the winner is the answer, or is within `close` of it.
+    probability: float
+    close: float
+    sure: bool
+    # Every configuration: the winner, then from the likeliest.
+    entries: list[Entry]
+    # Roughly what would make it sure, or run all that is left of those in the running. Zero once it is sure.
+    trials_to_settle: int
+    usd_to_settle: float
+
+    @property
+    def in_the_running(self) -> list[Entry]:
+        """The winner too."""
+        return [entry for entry in self.entries if entry.state != "out"]
+
+
+def standing_of(search: Search, progress: Progress) -> Standing | None:
+    """None until a trial is finished."""
+    evidence = Evidence(search, progress)
+    if not evidence.finished.any():
+        return None
+    ranking = Ranking(evidence, costs_of(evidence))
+    winner, bounded, sure = ranking.pick, ranking.model.bounded, ranking.probability >= SURE
+    rival, lead = ranking.runner_up, None
+    if rival is not None:
+        lead = _estimate(ranking.score[winner] - ranking.score[rival], lead_interval(evidence, winner, rival, bounded))
+    running = _running(ranking, sure)
+    trials = np.zeros(len(running)) if sure else _to_settle(ranking, running)
+    return Standing(
+        winner=winner,
+        score=_estimate(ranking.score[winner], score_interval(evidence, winner, bounded)),
+        runner_up=rival,
+        lead=lead,
+        probability=ranking.probability,
+        close=ranking.close,
+        sure=sure,
+        entries=_entries(ranking, running),
+        trials_to_settle=int(trials.sum()),
+        usd_to_settle=float(trials @ ranking.costs.price),
+    )
+
+
+def _estimate(value: float, interval: Interval) -> Estimate:
+    value, (low, high, size) = float(value), interval
+    if low is None or high is None:
+        return Estimate(value, None, None, size)
+    return Estimate(value, min(low, value), max(high, value), size)
+
+
+def _running(ranking: Ranking, sure: bool) -> Flags:
+    """The fewest that hold the answer as surely as the search asks."""
+    chances = ranking.chances[ranking.order]
+    running = np.zeros(len(chances), bool)
+    running[ranking.order[: 1 if sure else max(2, int((chances.cumsum() < SURE).sum()) + 1)]] = True
+    return running & ranking.eligible
+
+
+def _to_settle(ranking: Ranking, running: Flags) -> Floats:
+    """By configuration: the trials that would make its gap to the pick clear, if that gap is as it seems."""
+    pick, gaps = ranking.pick, ranking.draws - ranking.draws[ranking.pick]
+    distance = np.abs(gaps.mean(axis=1))
+    if ranking.margin is not None:
+        distance = np.abs(ranking.score.max() - ranking.margin - np.minimum(ranking.score, ranking.score[pick]))
+    precision = (ndtri(SURE) / (distance + ranking.close)) ** 2 - 1 / gaps.var(axis=1).clip(1e-300)
+    trials = np.where(running, (ranking.noise + ranking.noise[pick]) * precision.clip(0), 0)
+    trials[pick] = trials.max()
+    return np.asarray(np.minimum(np.ceil(trials).clip(running), ranking.evidence.open.sum(axis=1)))
+
+
+def _entries(ranking: Ranking, running: Flags) -> list[Entry]:
+    evidence, costs = ranking.evidence, ranking.costs
+    low, high = np.quantile(ranking.draws, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=1)
+    spent = np.bincount(evidence.configuration, np.nan_to_num(evidence.cost), len(running))
+    return [
+        Entry(
+            each,
+            "leading" if each == ranking.pick else "running" if running[each] else "out",
+            float(ranking.chances[each]),
+            float(ranking.score[each]),
+            float(low[each]),
+            float(high[each]),
+            float(costs.price[each]) if costs.known else None,
+            int(evidence.n_finished[each]),
+            float(spent[each]),
+        )
+        for each in ranking.order.tolist()
+    ]
