@@ -1,10 +1,18 @@
 """What the search is set against. Each pairs by task, and buys rows under the same rule as the search."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from agentlab_pipeline.analysis.search.replay import Purchases, Table
+
+
+class Pick(NamedTuple):
+    winner: int
+    # Of its own trials.
+    scores: np.ndarray
+    spent: float
 
 
 class _Race:
@@ -37,18 +45,22 @@ class _Race:
         means = np.where(met.any(axis=0), np.nansum(centred, axis=0) / met.sum(axis=0).clip(1), -np.inf)
         return survivors[np.lexsort((self.chance.random(len(survivors)), -means.round(12)))]
 
+    def pick(self, survivors: np.ndarray) -> Pick:
+        winner = int(self.ranked(survivors)[0])
+        return Pick(winner, self.scores[~np.isnan(self.scores[:, winner]), winner], self.purchases.spent)
 
-def equal_shares(table: Table, budget: float, seed: int) -> int:
+
+def equal_shares(table: Table, budget: float, seed: int) -> Pick:
     race, everyone = _Race(table, budget, seed), np.arange(len(table.configurations))
     race.run(everyone, math.inf)
-    return int(race.ranked(everyone)[0])
+    return race.pick(everyone)
 
 
-def halving(table: Table, budget: float, seed: int) -> int:
+def halving(table: Table, budget: float, seed: int) -> Pick:
     """Each round gets an equal part of the money left, and the better half go on with their results."""
     race, survivors = _Race(table, budget, seed), np.arange(len(table.configurations))
     for rounds in range(math.ceil(math.log2(len(survivors))), 0, -1):
         spent = race.purchases.spent
         race.run(survivors, spent + (budget - spent) / rounds if rounds > 1 else math.inf)
         survivors = race.ranked(survivors)[: math.ceil(len(survivors) / 2)]
-    return int(survivors[0])
+    return race.pick(survivors)

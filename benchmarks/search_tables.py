@@ -49,11 +49,13 @@ def simulated(
     spread: float = 0.7,
     graded: bool = False,
     priced: bool = True,
+    quirks: bool = True,
 ) -> Simulated:
     """A full grid with axes of these sizes. `spread` is the SD of abilities in logits, and at 0 all are equal.
 
-    Of their variance 80% is additive, 15% is in three pairs of axes and 5% is each one's own. Tasks differ in ease and
-    in how well they tell abilities apart, and each pair has a quirk. Prices say nothing of abilities.
+    Of their variance 90% is additive, and 10% is in three pairs of axes. Tasks differ in ease and in how well they tell
+    abilities apart. With `quirks`, each configuration has an effect of its own, and another on each task. Prices say
+    nothing of abilities.
     """
     chance = np.random.default_rng([seed, 1])
     codes = np.array(list(product(*map(range, sizes)))).T
@@ -63,10 +65,10 @@ def simulated(
         return _standard(sum(chance.normal(size=count)[axis] for count, axis in zip(sizes, codes, strict=True)))
 
     paired = sum((chance.normal(size=(sizes[a], sizes[b]))[codes[a], codes[b]] for a, b in pairs), np.zeros(size))
-    ability = spread * _standard(0.8**0.5 * additive() + 0.15**0.5 * _standard(paired) + chance.normal(0, 0.22, size))
+    ability = spread * _standard(3 * additive() + _standard(paired) + quirks * chance.normal(size=size))
     ease = chance.normal(0, 2.2 if n_tasks > 1 else 0.3, n_tasks)
     level = ability[:, None] * chance.lognormal(0, 0.35, n_tasks) + ease
-    level += chance.normal(0, 0.9 if spread and n_tasks > 1 else 0, level.shape)
+    level += chance.normal(0, 0.9 if quirks and spread and n_tasks > 1 else 0, level.shape)
     expected = 50 + 10 * level if graded else expit(level)
     configuration, task, _ = np.indices((size, n_tasks, repeats)).reshape(3, -1)
     mean = expected[configuration, task]

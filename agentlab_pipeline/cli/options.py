@@ -33,7 +33,18 @@ CoresOption = Annotated[
         help="How many tasks are checked at once. By default, one for each core.",
     ),
 ]
+OutOfOption = Annotated[
+    str | None, typer.Option(metavar="N", help="FILE's column of trials, where the metric counts their passes.")
+]
+DecimalOption = Annotated[str | None, typer.Option(metavar=".|,", help="FILE's decimal mark, where it is unclear.")]
+EncodingOption = Annotated[str | None, typer.Option(metavar="NAME", help="FILE's encoding, such as cp1251.")]
+SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="FILE's sheet, where several fit.")]
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0))
+
+
+def column_names(typed: list[str] | None) -> list[str]:
+    """Of an option that takes commas, and can be repeated."""
+    return [name.strip() for each in typed or () for name in each.split(",") if name.strip()]

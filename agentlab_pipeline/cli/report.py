@@ -1,6 +1,7 @@
 """A report in the terminal: its tables, and then its sentences."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import polars as pl
@@ -12,7 +13,7 @@ from agentlab_pipeline.analysis.document import Document
 from agentlab_pipeline.analysis.scale import Scale
 from agentlab_pipeline.analysis.sentences import Sentence
 from agentlab_pipeline.analysis.suite.cells import leaderboard_cells
-from agentlab_pipeline.analysis.wording import cell_name, counted, figure, interval, price
+from agentlab_pipeline.analysis.wording import cell_name, counted, figure, interval, percent, price
 from agentlab_pipeline.cli.output import console, say
 
 _MOST_ROWS = 20
@@ -79,6 +80,27 @@ def _print_suite_effects(suite: Document, scale: Scale) -> None:
     ]
     headers = ("axis", "value", "effect", "95% interval", "on cost", "verdict")
     _print_table("Each value against its axis's mean", headers, rows, _MOST_EFFECTS)
+
+
+def print_running(standing: Document, scale: Scale, cost: str | None) -> None:
+    """Those that a search still has in the running."""
+    rows = [
+        (
+            ", ".join(row["axes"].values()),
+            percent(row["probability"]),
+            scale.level(row["score"]),
+            price(row["cost"], cost) if cost and row["cost"] is not None else "",
+            f"{row['n_trials']:,}",
+        )
+        for row in standing["in_the_running"]
+    ]
+    _print_table("In the running", ("configuration", "chance", "score", "a trial", "trials"), rows, _MOST_ROWS)
+
+
+def print_picks(replays: list[Document], scale: Scale) -> None:
+    picks = Counter((tuple(each["winner"].values()), each["table_score"]) for each in replays)
+    rows = [(", ".join(values), f"{times:,}", scale.level(score)) for (values, score), times in picks.most_common()]
+    _print_table("What the replays picked", ("configuration", "times", "score in the whole table"), rows, _MOST_ROWS)
 
 
 def print_sentences(said: Iterable[Sentence]) -> None:

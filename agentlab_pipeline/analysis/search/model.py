@@ -21,7 +21,7 @@ _ABILITY, _EASE = 0.7, 5.0
 # The shares of the abilities' variance that axis values and their pairs start with.
 _BY_VALUES, _BY_PAIRS = 0.6, 0.1
 # Dearer configurations tend to be better: logits for a price e times as high, and that slope's variance.
-_PRICE_SLOPE, _PRICE_VARIANCE = 0.2, 0.04
+_PRICE_SLOPE, _PRICE_VARIANCE = 0.1, 0.04
 # How many effects a prior variance counts as.
 _PRIOR_WEIGHT = 3
 # The correlation between repeats of a pair, beyond ability and ease.

@@ -65,8 +65,8 @@ def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
         if value[row, column] <= 0:
             return
         owner, task = int(rivals[row]), int(tasks[column])
-        slot = evidence.open_slots(owner, task)[chosen[row, column]]
-        yield Choice(*slot, "narrow", _reason(ranking, owner, task), costs.of(owner, task))
+        repeat = evidence.open_slots(owner, task)[chosen[row, column]].repeat
+        yield Choice(owner, task, repeat, "narrow", _reason(ranking, owner, task), costs.of(owner, task))
         observe(row, column, gain[row, column])
         appeal[:, column] /= 1 + _DAMP * doubt[task] / (doubt[task] + 2)
         chosen[row, column] += 1

@@ -16,7 +16,9 @@ _CLOSE, _CLOSE_LOGITS = 0.005, 0.05
 _CLOSE_PRICE = 0.05
 # The chance of being within the margin that a cheaper configuration needs to be the pick.
 _LIKELY = 0.7
-_DRAWS = 1000
+# Fewer draws are made of a large grid, to keep a round quick.
+_MOST_DRAWS, _FEWEST_DRAWS, _DRAWS_OF_ALL = 1000, 300, 100_000
+_MIX = 1.0
 # A score is over the grid's trials and this many more like them, so that luck does not decide a small grid.
 _FURTHER_TRIALS = 20
 _CURVE_POINTS = 33
@@ -29,6 +31,7 @@ class Ranking:
         self.evidence, self.costs, self.model = evidence, costs, fit(evidence, costs)
         self.margin = evidence.search.cheapest_within
         self._chance = np.random.default_rng([evidence.search.seed % 2**64, int(evidence.finished.sum())])
+        self._n_draws = int(np.clip(_DRAWS_OF_ALL / len(costs.price), _FEWEST_DRAWS, _MOST_DRAWS)) // 2 * 2
         self.close = _CLOSE if self.model.bounded else _CLOSE_LOGITS * self.model.link.unit
         # By configuration and draw.
         self.draws = self._scores()
@@ -61,7 +64,7 @@ class Ranking:
     @cached_property
     def chances(self) -> Floats:
         """Of being the answer."""
-        return np.bincount(self._answers, minlength=len(self.score)) / _DRAWS
+        return np.bincount(self._answers, minlength=len(self.score)) / self._n_draws
 
     @cached_property
     def probability(self) -> float:
@@ -77,14 +80,15 @@ class Ranking:
         """The pairs of configurations whose difference could make the pick wrong, and how much rides on each."""
         size = len(self.score)
         if self.margin is None:
-            first, second = self._best, np.full(_DRAWS, self.pick)
-            loss = self._top - self.draws[self.pick]
+            first, second = self._best, np.roll(self._best, 1)
+            second[int(_MIX * len(second)) :] = self.pick
+            loss = self._top - self.draws[second, np.arange(self._n_draws)]
         else:
             first = self._best
             second = np.where(self._within(self.margin)[self.pick], self._answers, self.pick)
             loss = (self._answers != self.pick).astype(np.float64)
             second = np.where(first == second, self.pick, second)
-        pairs, pair = np.unique(first * size + second, return_inverse=True)
+        pairs, pair = np.unique(np.minimum(first, second) * size + np.maximum(first, second), return_inverse=True)
         stake = np.bincount(pair, loss)
         kept = (stake > 0) & (pairs // size != pairs % size)
         return pairs[kept] // size, pairs[kept] % size, stake[kept]
@@ -105,7 +109,7 @@ class Ranking:
 
     def _normals(self, rows: int) -> Floats:
         """In opposite pairs, so that their mean adds no noise to a score."""
-        half = self._chance.standard_normal((rows, _DRAWS // 2))
+        half = self._chance.standard_normal((rows, self._n_draws // 2))
         return np.hstack([half, -half])
 
     def _scores(self) -> Floats:
@@ -134,7 +138,7 @@ class Ranking:
         known = np.bincount(cells.configuration, settled * link.information(expected, variance), size) / usual
         known = known.clip(0, 1 - _FURTHER_TRIALS / (_FURTHER_TRIALS + width * repeats))[:, None]
         luck = self.noise[:, None] * (1 - known) / (width * worth(np.array(repeats), model.alike) + _FURTHER_TRIALS)
-        scores = (1 - known) * np.interp(drawn, points, curve) + known * np.interp(ability.mean, points, curve)[:, None]
+        scores = (1 - known) * _along(curve, points, drawn) + known * np.interp(ability.mean, points, curve)[:, None]
         scores += missed[:, None] + np.sqrt(luck) * self._normals(size)
         return np.asarray(scores.clip(0, 1) if model.bounded else scores)
 
@@ -145,3 +149,10 @@ class Ranking:
         variance = ease.own.copy()
         variance[met] += ((ease.loadings[met] - ease.loadings[met].mean(axis=0)) ** 2).sum(axis=1)
         return variance
+
+
+def _along(curve: Floats, points: Floats, at: Floats) -> Floats:
+    """As `np.interp`, which is several times slower for not knowing that the points are evenly spaced."""
+    place = (at - points[0]) / (points[1] - points[0])
+    below = place.astype(np.intp)
+    return np.asarray(curve[below] + np.diff(curve, append=curve[-1])[below] * (place - below))

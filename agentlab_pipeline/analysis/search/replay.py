@@ -47,9 +47,12 @@ class Table:
     @cached_property
     def scores(self) -> Floats:
         """By configuration, from the whole table, as its leaderboard gives them."""
-        bounded = bool(self.score.min() >= 0 and self.score.max() <= 1)
-        matrix = TaskMatrix.of(self.task, self.configuration, self.score, len(self.configurations), bounded=bounded)
-        return levels_of(matrix).mean
+        size = len(self.configurations)
+        return levels_of(TaskMatrix.of(self.task, self.configuration, self.score, size, bounded=self.bounded)).mean
+
+    @property
+    def bounded(self) -> bool:
+        return bool(self.score.min() >= 0 and self.score.max() <= 1)
 
     @cached_property
     def prices(self) -> Floats:
@@ -85,7 +88,7 @@ class Replay:
     progress: Progress
     spent: float
     stop: Stop
-    # None where the budget bought nothing.
+    # None where the budget did not pay for the first trial.
     standing: Standing | None
 
 

@@ -10,8 +10,7 @@ _MOST_NAMED = 3
 
 def sentences(search: Search, standing: Standing, scale: Scale, *, in_dollars: bool = True) -> list[str]:
     """The pick, its score, its lead, who is in the running, and what would settle it."""
-    score, lead, margin = standing.score, standing.lead, search.cheapest_within
-    goal = "the best" if margin is None else f"the cheapest within {scale.gap(margin)} of the best"
+    score, lead, goal = standing.score, standing.lead, goal_of(search, scale)
     unit = "task" if len(search.tasks) > 1 else "repeat"
     said = [
         f"The pick is {_name(search, standing.winner)}. It is {percent(min(standing.probability, 0.999))} likely to be"
@@ -38,6 +37,11 @@ def sentences(search: Search, standing: Standing, scale: Scale, *, in_dollars: b
     elif not standing.sure:
         said.append("Those in the running have no trials left, so only more tasks or repeats would settle it.")
     return said
+
+
+def goal_of(search: Search, scale: Scale) -> str:
+    margin = search.cheapest_within
+    return "the best" if margin is None else f"the cheapest within {scale.gap(margin)} of the best"
 
 
 def _name(search: Search, configuration: int) -> str:

@@ -13,7 +13,7 @@ from agentlab_pipeline.analysis.search.evidence import Evidence
 from agentlab_pipeline.analysis.search.records import Choice, Progress, Search
 
 # Of the allowance, or of the whole grid's cost if that is less.
-SHARE = 0.15
+SHARE = 0.1
 # Trials for each configuration. Where the fewest would take over twice the share, a random part of them is surveyed.
 _FEWEST, _MOST = 2, 30
 # Trials for each configuration of such a part.

@@ -121,6 +121,7 @@ def _scores(numbers: pl.DataFrame, metric: str) -> tuple[str, ...]:
 
 def _read(path: Path, columns: Columns, hints: Hints) -> _Trials:
     labels, measures, metric = columns.labels, columns.measures, columns.metric
+    _check_hints(hints)
     _check_names(labels, measures)
     taken = {fold(name) for name in [*labels, *measures]} | ({"task"} if columns.task else set())
     optional = [name for name in (*KNOWN_NUMBERS, *NOT_TO_MIX) if name not in taken]
@@ -150,6 +151,15 @@ def _read(path: Path, columns: Columns, hints: Hints) -> _Trials:
     if columns.out_of:
         return _Trials(*one_row_a_trial(sheet, numbers, metric, columns.out_of), notes, rows_without)
     return _Trials(sheet.rows, numbers, notes, rows_without)
+
+
+def _check_hints(hints: Hints) -> None:
+    if hints.decimal_mark not in (None, ".", ","):
+        raise BadInputError("--decimal is either . or ,")
+    try:
+        b"a".decode(hints.encoding or "utf-8", "ignore")
+    except (LookupError, ValueError):
+        raise BadInputError(f"--encoding takes a name such as cp1251 or shift_jis, not {hints.encoding!r}.") from None
 
 
 def _check_names(axes: Sequence[str], measures: Sequence[str]) -> None:

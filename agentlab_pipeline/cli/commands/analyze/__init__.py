@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from agentlab_pipeline.cli.options import DecimalOption, EncodingOption, OutOfOption, SheetOption, column_names
 from agentlab_pipeline.cli.output import JsonOption
 from agentlab_pipeline.core.errors import BadInputError
 
@@ -23,9 +24,7 @@ def command(
     task_column: Annotated[
         str | None, typer.Option(metavar="T", help="FILE's column of tasks, for one answer over all of them.")
     ] = None,
-    out_of: Annotated[
-        str | None, typer.Option(metavar="N", help="FILE's column of trials, where the metric counts their passes.")
-    ] = None,
+    out_of: OutOfOption = None,
     grid: Annotated[str | None, typer.Option(metavar="NAME", help="Defaults to the grid that ran last.")] = None,
     task: Annotated[
         str | None, typer.Option(metavar="NAME", help="One task alone, in place of the whole suite.")
@@ -35,11 +34,9 @@ def command(
     confirm: Annotated[
         Path | None, typer.Option(metavar="NEW.yaml", help="Write a grid that confirms the recommended cell.")
     ] = None,
-    decimal: Annotated[
-        str | None, typer.Option(metavar=".|,", help="FILE's decimal mark, where it is unclear.")
-    ] = None,
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="FILE's encoding, such as cp1251.")] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="FILE's sheet, where several fit.")] = None,
+    decimal: DecimalOption = None,
+    encoding: EncodingOption = None,
+    sheet: SheetOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say which settings matter, how surely, and which cell to use: from the warehouse, or from any table."""
@@ -48,7 +45,7 @@ def command(
 
     if not all(math.isfinite(number) for number in (budget, target) if number is not None):
         raise BadInputError("--budget and --target must be finite numbers.")
-    names = [name.strip() for typed in axes or () for name in typed.split(",") if name.strip()]
+    names = column_names(axes)
     options = Options(names, metric and metric.strip(), cost and cost.strip(), budget, target, as_json)
     if file is None:
         from agentlab_pipeline.cli.commands.analyze.warehouse import analyze_warehouse

@@ -52,12 +52,6 @@ def analyze_file(options: Options, path: Path, hints: Hints, task: str | None, o
             "Name the file's columns, as in `--axes model,effort --metric score --cost dollars`. For a grid's"
             " findings, give `--grid NAME` in place of the file."
         )
-    if hints.decimal_mark not in (None, ".", ","):
-        raise BadInputError("--decimal is either . or ,")
-    try:
-        b"a".decode(hints.encoding or "utf-8", "ignore")
-    except (LookupError, ValueError):
-        raise BadInputError(f"--encoding takes a name such as cp1251 or shift_jis, not {hints.encoding!r}.") from None
     options.check_cost(options.cost)
     columns = Columns(options.axes, options.metric, options.cost, task, out_of)
     if task:
