@@ -35,6 +35,8 @@ DESIGN_SIZES = (100, 400)
 SIMULATIONS: dict[str, tuple[Callable[[int], Simulated], float]] = {
     "24 equal, 100 tasks": (partial(simulated, (4, 3, 2), 100, spread=0), 0.15),
     "24 unequal, 100 tasks": (partial(simulated, (4, 3, 2), 100), 0.15),
+    "24 equal, 20 tasks": (partial(simulated, (4, 3, 2), 20, spread=0), 0.5),
+    "24 unequal, 20 tasks": (partial(simulated, (4, 3, 2), 20), 0.5),
     "2 equal, 100 tasks": (partial(simulated, (2,), 100, spread=0), 0.7),
     "120 equal, 20 tasks, 3 repeats": (partial(simulated, (6, 5, 4), 20, repeats=3, spread=0), 0.07),
     "24 equal, 1 task, graded": (partial(simulated, (4, 3, 2), 1, repeats=50, spread=0, graded=True), 0.15),
@@ -106,6 +108,13 @@ def coverage(standings: list[Standing], truths: list[np.ndarray], picks: dict[st
         rows.append(
             [*holds, width, score.value - real, standing.probability, right, standing.sure, standing.sure > right]
         )
+    print(
+        "HO",
+        np.mean([s.score.held_out for s in standings]),
+        np.mean([s.score.n for s in standings]),
+        np.mean([s.score.low is None for s in standings]),
+        np.mean([s.lead.high - s.lead.low for s in standings if s.lead.low is not None]),
+    )
     score, lead, width, bias, said, right, sure, wrong = np.nanmean(np.array(rows, float), axis=0)
     plain = ", ".join(f"{method} {np.mean([plainly_covers(*e) for e in own]):.1%}" for method, own in picks.items())
     print(f"  coverage: score {score:.1%}, lead {lead:.1%}; a plain interval after {plain}")

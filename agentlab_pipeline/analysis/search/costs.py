@@ -32,7 +32,7 @@ class Costs(NamedTuple):
 
 def costs_of(evidence: Evidence) -> Costs:
     search, (size, width) = evidence.search, evidence.search.shape
-    known = evidence.finished & (evidence.cost >= 0)
+    known = evidence.used & (evidence.cost >= 0)
     owner, task, paid = evidence.configuration[known], evidence.task[known], evidence.cost[known]
     prior, counts = search.prior_costs, np.bincount(owner, minlength=size)
     estimated = prior >= 0

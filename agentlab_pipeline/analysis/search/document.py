@@ -62,7 +62,11 @@ def replays_document(table: Table, replays: Sequence[Replay], scale: Scale, *, i
 
 def _estimate(estimate: Estimate | None, name: str, prefix: str) -> Document:
     return dict(
-        zip((name, f"{prefix}ci_low", f"{prefix}ci_high", f"{prefix}ci_n"), estimate or [None] * 4, strict=True)
+        zip(
+            (name, f"{prefix}ci_low", f"{prefix}ci_high", f"{prefix}ci_n", f"{prefix}held_out"),
+            estimate or [None] * 5,
+            strict=True,
+        )
     )
 
 

@@ -4,8 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from agentlab_pipeline.analysis.additive_model import Floats, Integers
+from agentlab_pipeline.analysis.additive_model import Flags, Floats, Integers
 from agentlab_pipeline.analysis.search.records import Progress, Search, Slot
+
+# Of a configuration's free slots. One that has used this share needs the slots that were kept back too.
+_RELEASED_AT = 0.75
 
 
 class Evidence:
@@ -23,6 +26,15 @@ class Evidence:
         self.cost: Floats = np.array(columns[4], np.float64)[order]
         self.purpose = np.array(columns[5], object)[order]
         self.finished = np.isfinite(self.score)
+        checks, size = self.purpose == "measure", search.shape[0]
+        blocked = [slot.configuration for slot in progress.blocked if slot.repeat < search.free[slot[:2]]]
+        counted = ~checks | (self.repeat < search.free[self.configuration, self.task])
+        gone = np.bincount([*self.configuration[counted].tolist(), *blocked], minlength=size)
+        # By configuration: whether the search may use all of its slots and results.
+        self.released: Flags = gone >= _RELEASED_AT * search.free.sum(axis=1)
+        # What the pick may rest on.
+        self.used: Flags = self.finished & (~checks | self.released[self.configuration])
+        self.n_used: Integers = np.bincount(self.configuration[self.used], minlength=size)
 
     @cached_property
     def taken(self) -> set[tuple[int, int, int]]:
@@ -32,7 +44,13 @@ class Evidence:
     @cached_property
     def open(self) -> Integers:
         """By configuration and task: how many more trials can be run."""
-        most = self.search.most
+        return self._left_of(self.search.most)
+
+    @cached_property
+    def open_to_narrow(self) -> Integers:
+        return self._left_of(np.where(self.released[:, None], self.search.most, self.search.free))
+
+    def _left_of(self, most: Integers) -> Integers:
         slots = np.array([self.configuration, self.task, self.repeat])
         if self.progress.blocked:
             slots = np.array(list(self.taken), np.intp).T
@@ -43,10 +61,6 @@ class Evidence:
     def counts(self) -> Integers:
         """By configuration and task: the trials that are finished or in flight."""
         return self._count(self.configuration, self.task, np.ones(len(self.task), bool))
-
-    @cached_property
-    def n_finished(self) -> Integers:
-        return np.bincount(self.configuration[self.finished], minlength=self.search.shape[0])
 
     def open_slots(self, configuration: int, task: int) -> list[Slot]:
         slots = (Slot(configuration, task, repeat) for repeat in range(self.search.most[configuration, task]))

@@ -16,6 +16,7 @@ from agentlab_pipeline.analysis.search.costs import Costs
 from agentlab_pipeline.analysis.search.evidence import Evidence
 
 _ITERATIONS = 8
+_SCEPTIC, _SW = 0.02, 0.5
 # Priors in logits: the variance of abilities, and of tasks' ease.
 _ABILITY, _EASE = 0.7, 5.0
 # The shares of the abilities' variance that axis values and their pairs start with.
@@ -85,10 +86,10 @@ def worth(count: Floats | Integers, alike: float) -> Floats:
     return np.asarray(count / (1 + (count - 1) * alike))
 
 
-def fit(evidence: Evidence, costs: Costs) -> Model:
+def fit(evidence: Evidence, costs: Costs, sceptical: bool = False) -> Model:
     """Some trial must be finished."""
-    (size, width), scores = evidence.search.shape, evidence.score[evidence.finished]
-    places, cell = np.unique((evidence.configuration * width + evidence.task)[evidence.finished], return_inverse=True)
+    (size, width), scores = evidence.search.shape, evidence.score[evidence.used]
+    places, cell = np.unique((evidence.configuration * width + evidence.task)[evidence.used], return_inverse=True)
     count = np.bincount(cell).astype(np.float64)
     cells = Cells(places // width, places % width, count, np.bincount(cell, scores) / count)
     bounded = bool(scores.min() >= 0 and scores.max() <= 1)
@@ -102,8 +103,12 @@ def fit(evidence: Evidence, costs: Costs) -> Model:
     within = float(((scores - cells.mean[cell]) ** 2).sum()) / link.unit**2 if width == 1 else 0.0
 
     variances, level, doubt = prior.copy(), np.zeros(len(count)), np.zeros(len(count))
+    weights = np.full(len(prior), float(_PRIOR_WEIGHT))
+    if sceptical:
+        prior[2:-1] *= _SCEPTIC
+        weights[2:-1] = _SW
     table, split = np.zeros((2, len(seen), len(met))), [columns.shape[1], columns.shape[1] + len(seen)]
-    for _ in range(_ITERATIONS):
+    for _ in range(_ITERATIONS * (1 + 2 * sceptical)):
         expected = link.mean(level + offset[cells.configuration], doubt)
         information = link.information(expected, doubt)
         step = (cells.mean - expected) / (information if link.logistic else link.unit)
@@ -116,7 +121,7 @@ def fit(evidence: Evidence, costs: Costs) -> Model:
         # MacKay's update: each effect counts as far as the trials, and not its prior, have set it.
         learnt = 1 - (np.einsum("ij,ij->i", effects.loadings, effects.loadings) + effects.own) / variances[kind]
         squares, counted = (np.bincount(kind, each, len(prior)) for each in (effects.mean**2, learnt))
-        variances[2:] = ((squares + _PRIOR_WEIGHT * prior) / (counted + _PRIOR_WEIGHT))[2:]
+        variances[2:] = ((squares + weights * prior) / (counted + weights))[2:]
         if not link.logistic:
             missed = (cells.mean - link.mean(level + offset[cells.configuration], doubt)) / link.unit
             freedom = (len(scores) if width == 1 else len(count)) - learnt.sum()

@@ -34,7 +34,7 @@ def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
     )
     bonus = 1 + _CURIOSITY * doubt / (doubt + 2)
     appeal = bonus / (costs.weight[rivals, None] * costs.multiple) ** _COST_POWER
-    counts, room = evidence.counts[rivals], evidence.open[rivals]
+    counts, room = evidence.counts[rivals], evidence.open_to_narrow[rivals]
     gain = (room > 0) * information * (worth(counts + 1, model.alike) - worth(counts, model.alike))
     tasks = _promising(
         ranking, gain * appeal, np.bincount(position, np.tile(stake, 2)).astype(float), max(_TASKS, wanted)
@@ -77,7 +77,7 @@ def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
 def _open_doubts(ranking: Ranking, most: int) -> tuple[Integers, Integers, Floats]:
     """The weightiest of those that a trial can still bear on."""
     first, second, stake = ranking.doubts()
-    can_run = ranking.evidence.open.sum(axis=1) > 0
+    can_run = ranking.evidence.open_to_narrow.sum(axis=1) > 0
     kept = np.flatnonzero(can_run[first] | can_run[second])
     kept = kept[np.argsort(-stake[kept], kind="stable")[:most]]
     return first[kept], second[kept], stake[kept]

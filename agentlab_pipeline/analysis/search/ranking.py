@@ -18,7 +18,8 @@ _CLOSE_PRICE = 0.05
 _LIKELY = 0.7
 # Fewer draws are made of a large grid, to keep a round quick.
 _MOST_DRAWS, _FEWEST_DRAWS, _DRAWS_OF_ALL = 1000, 300, 100_000
-_MIX = 1.0
+_MIX = 0.0
+_FINITE = 0
 # A score is over the grid's trials and this many more like them, so that luck does not decide a small grid.
 _FURTHER_TRIALS = 20
 _CURVE_POINTS = 33
@@ -27,24 +28,25 @@ _CURVE_POINTS = 33
 class Ranking:
     """Some trial must be finished."""
 
-    def __init__(self, evidence: Evidence, costs: Costs) -> None:
-        self.evidence, self.costs, self.model = evidence, costs, fit(evidence, costs)
+    def __init__(self, evidence: Evidence, costs: Costs, sceptical: bool = False) -> None:
+        self.evidence, self.costs, self.model = evidence, costs, fit(evidence, costs, sceptical)
+        self.sceptical = sceptical
         self.margin = evidence.search.cheapest_within
-        self._chance = np.random.default_rng([evidence.search.seed % 2**64, int(evidence.finished.sum())])
+        self._chance = np.random.default_rng([evidence.search.seed % 2**64, int(evidence.used.sum())])
         self._n_draws = int(np.clip(_DRAWS_OF_ALL / len(costs.price), _FEWEST_DRAWS, _MOST_DRAWS)) // 2 * 2
         self.close = _CLOSE if self.model.bounded else _CLOSE_LOGITS * self.model.link.unit
         # By configuration and draw.
         self.draws = self._scores()
         self.score: Floats = self.draws.mean(axis=1)
         # One that has no result and can get none is no answer, whatever its axis values promise.
-        self.eligible: Flags = (evidence.n_finished > 0) | (evidence.open + evidence.counts).any(axis=1)
+        self.eligible: Flags = (evidence.n_used > 0) | (evidence.open + evidence.counts).any(axis=1)
         self._contest = np.where(self.eligible[:, None], self.draws, -np.inf)
         self._best, self._top = self._contest.argmax(axis=0), self._contest.max(axis=0)
 
     @cached_property
     def order(self) -> Integers:
         """The pick, which has a result, and then the others from the likeliest to be the answer."""
-        tried, price = self.evidence.n_finished > 0, self.costs.price
+        tried, price = self.evidence.n_used > 0, self.costs.price
         pick = np.lexsort((price, -self.score.round(9), ~tried))[0]
         if self.margin is not None:
             within = self._within(self.margin + self.close / 2).mean(axis=1)
@@ -58,8 +60,9 @@ class Ranking:
 
     @property
     def runner_up(self) -> int | None:
-        """The likeliest other answer that has a result."""
-        return next((int(each) for each in self.order[1:] if self.evidence.n_finished[each]), None)
+        """Of the others that have a result, the one with the highest score."""
+        others = self.order[1:][self.evidence.n_used[self.order[1:]] > 0]
+        return int(others[self.score[others].argmax()]) if len(others) else None
 
     @cached_property
     def chances(self) -> Floats:
@@ -132,12 +135,17 @@ class Ranking:
         repeats = max(1.0, float(most.mean()))
         settled = cells.trials / most + (1 - cells.trials / most) * model.alike * worth(cells.trials, model.alike)
         settled /= width + _FURTHER_TRIALS / repeats
+        if not _FINITE:
+            settled = model.alike * worth(cells.trials, model.alike) / width
+        settled *= not self.sceptical
         variance = self.ease_variance[cells.task]
         expected = link.mean(ability.mean[cells.configuration] + ease.mean[cells.task], variance)
         missed = np.bincount(cells.configuration, settled * (cells.mean - expected), size)
         known = np.bincount(cells.configuration, settled * link.information(expected, variance), size) / usual
         known = known.clip(0, 1 - _FURTHER_TRIALS / (_FURTHER_TRIALS + width * repeats))[:, None]
         luck = self.noise[:, None] * (1 - known) / (width * worth(np.array(repeats), model.alike) + _FURTHER_TRIALS)
+        if not _FINITE:
+            luck = self.noise[:, None] * (1 - known) * model.alike / width
         scores = (1 - known) * _along(curve, points, drawn) + known * np.interp(ability.mean, points, curve)[:, None]
         scores += missed[:, None] + np.sqrt(luck) * self._normals(size)
         return np.asarray(scores.clip(0, 1) if model.bounded else scores)

@@ -12,10 +12,12 @@ import numpy as np
 from agentlab_pipeline.analysis.additive_model import Floats, Integers
 from agentlab_pipeline.analysis.search.features import Features, features_of
 
-# survey: chosen without looking at any score. narrow: chosen to tell the leaders apart. measure: for the interval.
+# survey: chosen without looking at any score. narrow: chosen to tell the leaders apart. measure: to check the winner.
 Purpose = Literal["survey", "narrow", "measure"]
 # exhausted: no trial that could change the answer is left to run.
 Stop = Literal["sure", "spent", "exhausted"]
+
+_KEPT_BACK = 0.25
 
 
 class Slot(NamedTuple):
@@ -59,6 +61,12 @@ class Search:
     @cached_property
     def most(self) -> Integers:
         return np.broadcast_to(np.asarray(self.repeats, np.intp), self.shape)
+
+    @cached_property
+    def free(self) -> Integers:
+        """As `most`, less the slots kept for checking the winner: the last repeats, and the last tasks in the order."""
+        place = (np.argsort(self.task_order) + 0.5) / self.shape[1]
+        return self.most - (self.most * _KEPT_BACK + place).astype(np.intp)
 
     @cached_property
     def features(self) -> Features:

@@ -1,16 +1,25 @@
 """What to run next, or why to stop."""
 
+import math
 from collections.abc import Iterable
 from itertools import islice
 
+from agentlab_pipeline.analysis.search.check import Check
 from agentlab_pipeline.analysis.search.costs import Costs, costs_of
 from agentlab_pipeline.analysis.search.evidence import Evidence
-from agentlab_pipeline.analysis.search.intervals import MEASURING_SHARE, measuring
 from agentlab_pipeline.analysis.search.narrowing import narrowing
 from agentlab_pipeline.analysis.search.ranking import SURE, Ranking
 from agentlab_pipeline.analysis.search.records import Choice, Progress, Round, Search, Stop
 from agentlab_pipeline.analysis.search.survey import survey
 
+# Of the allowance, for checking the winner and its nearest rival.
+_CHECK_SHARE = 0.12
+# Trials for each of the two, where money allows.
+_LEAST_CHECK = 30
+_CHECK_REASONS = (
+    "It is the pick, and is checked on a random task.",
+    "It is the pick's nearest rival, and is checked beside it.",
+)
 STOPS: dict[Stop, str] = {
     "sure": "The search stopped because the answer is sure.",
     "spent": "The search stopped because the allowance is spent.",
@@ -38,15 +47,33 @@ def _choices(evidence: Evidence, costs: Costs, left: float, wanted: int) -> tupl
     opening = list(islice(_affordable(survey(evidence, costs), left), wanted))
     if opening:
         return opening, "spent"
-    if not evidence.finished.any():
+    if not evidence.used.any():
         return _any_trials(evidence, costs, wanted), "spent" if evidence.open.any() else "exhausted"
-    ranking = Ranking(evidence, costs)
-    gaps = measuring(evidence, costs, ranking.pick, ranking.runner_up)
-    if ranking.probability >= SURE:
-        return gaps, "sure"
-    kept = min(sum(gap.expected_cost for gap in gaps), MEASURING_SHARE * evidence.progress.allowance)
-    narrow = list(narrowing(ranking, wanted))
-    return list(_affordable(narrow, left - kept)) or gaps or narrow, "spent" if narrow else "exhausted"
+    ranking, allowance = Ranking(evidence, costs), evidence.progress.allowance
+    checks = [Check(evidence, each, ranking.pick) for each in (ranking.pick, ranking.runner_up) if each is not None]
+    sure = ranking.probability >= SURE
+    narrow = [] if sure else list(narrowing(ranking, wanted))
+    if not narrow:
+        # With money to spare, the check still keeps in proportion to the search.
+        searched = costs.weight[evidence.configuration[evidence.purpose != "measure"]].sum()
+        length = _CHECK_SHARE * searched / sum(costs.weight[check.configuration] for check in checks)
+        return _checking(
+            checks, costs, max(_LEAST_CHECK, length) if sure else math.inf
+        ), "sure" if sure else "exhausted"
+    # The money for a whole check is kept even after one, since more narrowing could bring another winner.
+    kept = min(_CHECK_SHARE * allowance, sum(costs.price[check.configuration] * len(check.task) for check in checks))
+    choices = list(_affordable(narrow, left - kept)) or _checking(checks, costs, math.inf)
+    return choices or (narrow if evidence.released[ranking.pick] else []), "spent"
+
+
+def _checking(checks: list[Check], costs: Costs, length: float) -> list[Choice]:
+    """The finalists' slots side by side, so that they are paired wherever the money ends."""
+    lacking = sorted((at, index, slot) for index, check in enumerate(checks) for at, slot in check.lacking())
+    return [
+        Choice(*slot, "measure", _CHECK_REASONS[index], costs.of(*slot[:2]))
+        for at, index, slot in lacking
+        if at < length
+    ]
 
 
 def _any_trials(evidence: Evidence, costs: Costs, wanted: int) -> list[Choice]:

@@ -15,14 +15,13 @@ def sentences(search: Search, standing: Standing, scale: Scale, *, in_dollars: b
     said = [
         f"The pick is {_name(search, standing.winner)}. It is {percent(min(standing.probability, 0.999))} likely to be"
         f" {goal}, give or take {scale.gap(standing.close)}.",
-        f"Its {scale.noun} is about {scale.level(score.value)}"
-        + (
-            ", from too few trials for an interval."
-            if score.low is None
-            else f" (95% interval {scale.levels(score.low, score.high)}, from {counted(score.n, unit)}, allowing for"
-            " how it was chosen)."
-        ),
     ]
+    level = f"Its {scale.noun} is about {scale.level(score.value)}"
+    if score.low is None:
+        said.append(f"{level}. It has too few fresh trials for an interval.")
+    else:
+        how = "trials that did not help to choose it" if score.held_out else "with room for its having been chosen"
+        said.append(f"{level} (95% interval {scale.levels(score.low, score.high)}; {counted(score.n, unit)}, {how}).")
     if lead and standing.runner_up is not None:
         ends = "" if lead.low is None or lead.high is None else f" (95% interval {scale.gaps(lead.low, lead.high)})"
         gap = scale.gap(lead.value, signed=True)

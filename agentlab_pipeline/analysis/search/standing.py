@@ -8,23 +8,13 @@ from scipy.special import ndtri
 
 from agentlab_pipeline.analysis.additive_model import Flags, Floats
 from agentlab_pipeline.analysis.inference import CONFIDENCE
+from agentlab_pipeline.analysis.search.check import Check, Estimate, lead_of, score_of
 from agentlab_pipeline.analysis.search.costs import costs_of
 from agentlab_pipeline.analysis.search.evidence import Evidence
-from agentlab_pipeline.analysis.search.intervals import Interval, lead_interval, score_interval
 from agentlab_pipeline.analysis.search.ranking import SURE, Ranking
 from agentlab_pipeline.analysis.search.records import Progress, Search
 
 State = Literal["leading", "running", "out"]
-
-
-class Estimate(NamedTuple):
-    # The model's, which pulls a lucky configuration back towards the others.
-    value: float
-    # A 95% interval that holds however the winner was chosen. None where there are too few trials.
-    low: float | None
-    high: float | None
-    # The tasks that the interval rests on or, where there is one task, the repeats.
-    n: int
 
 
 class Entry(NamedTuple):
@@ -48,7 +38,7 @@ class Entry(NamedTuple):
 class Standing:
     winner: int
     score: Estimate
-    # The likeliest other answer that has a result, and the winner's score minus its score.
+    # The best of the others that have a result, and the winner's score minus its score.
     runner_up: int | None
     lead: Estimate | None
     # That the winner is the answer, or is within `close` of it.
@@ -70,18 +60,19 @@ class Standing:
 def standing_of(search: Search, progress: Progress) -> Standing | None:
     """None until a trial is finished."""
     evidence = Evidence(search, progress)
-    if not evidence.finished.any():
+    if not evidence.used.any():
         return None
     ranking = Ranking(evidence, costs_of(evidence))
     winner, bounded, sure = ranking.pick, ranking.model.bounded, ranking.probability >= SURE
     rival, lead = ranking.runner_up, None
+    check, modelled = Check(evidence, winner, winner), Ranking(evidence, ranking.costs, sceptical=True).score.tolist()
     if rival is not None:
-        lead = _estimate(ranking.score[winner] - ranking.score[rival], lead_interval(evidence, winner, rival, bounded))
+        lead = lead_of(check, Check(evidence, rival, winner), modelled[winner] - modelled[rival], bounded)
     running = _running(ranking, sure)
     trials = np.zeros(len(running)) if sure else _to_settle(ranking, running)
     return Standing(
         winner=winner,
-        score=_estimate(ranking.score[winner], score_interval(evidence, winner, bounded)),
+        score=score_of(check, modelled[winner], bounded),
         runner_up=rival,
         lead=lead,
         probability=ranking.probability,
@@ -91,13 +82,6 @@ def standing_of(search: Search, progress: Progress) -> Standing | None:
         trials_to_settle=int(trials.sum()),
         usd_to_settle=float(trials @ ranking.costs.price),
     )
-
-
-def _estimate(value: float, interval: Interval) -> Estimate:
-    value, (low, high, size) = float(value), interval
-    if low is None or high is None:
-        return Estimate(value, None, None, size)
-    return Estimate(value, min(low, value), max(high, value), size)
 
 
 def _running(ranking: Ranking, sure: bool) -> Flags:
@@ -123,6 +107,7 @@ def _to_settle(ranking: Ranking, running: Flags) -> Floats:
 def _entries(ranking: Ranking, running: Flags) -> list[Entry]:
     evidence, costs = ranking.evidence, ranking.costs
     low, high = np.quantile(ranking.draws, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=1)
+    counts = np.bincount(evidence.configuration[evidence.finished], minlength=len(running))
     spent = np.bincount(evidence.configuration, np.nan_to_num(evidence.cost), len(running))
     return [
         Entry(
@@ -133,7 +118,7 @@ def _entries(ranking: Ranking, running: Flags) -> list[Entry]:
             float(low[each]),
             float(high[each]),
             float(costs.price[each]) if costs.known else None,
-            int(evidence.n_finished[each]),
+            int(counts[each]),
             float(spent[each]),
         )
         for each in ranking.order.tolist()
