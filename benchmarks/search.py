@@ -108,13 +108,6 @@ def coverage(standings: list[Standing], truths: list[np.ndarray], picks: dict[st
         rows.append(
             [*holds, width, score.value - real, standing.probability, right, standing.sure, standing.sure > right]
         )
-    print(
-        "HO",
-        np.mean([s.score.held_out for s in standings]),
-        np.mean([s.score.n for s in standings]),
-        np.mean([s.score.low is None for s in standings]),
-        np.mean([s.lead.high - s.lead.low for s in standings if s.lead.low is not None]),
-    )
     score, lead, width, bias, said, right, sure, wrong = np.nanmean(np.array(rows, float), axis=0)
     plain = ", ".join(f"{method} {np.mean([plainly_covers(*e) for e in own]):.1%}" for method, own in picks.items())
     print(f"  coverage: score {score:.1%}, lead {lead:.1%}; a plain interval after {plain}")
@@ -204,7 +197,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("swe_bench", type=Path)
     parser.add_argument("terminal_bench", type=Path)
-    parser.add_argument("--replays", type=int, default=200)
+    parser.add_argument("--replays", type=int, default=100)
     parser.add_argument("--tuning", action="store_true", help="Use the tuning half, and nothing that is held out.")
     parser.add_argument("--only", choices=("swe-bench", "terminal-bench", "planted", "coverage", "speed"))
     asked = parser.parse_args()
@@ -212,9 +205,9 @@ def main() -> None:
     parts = {
         "swe-bench": lambda: real_table(half, swe_bench_half(asked.swe_bench, tuning=asked.tuning), asked.replays),
         "terminal-bench": lambda: real_table("Terminal-Bench", terminal_bench(asked.terminal_bench), asked.replays),
-        "planted": lambda: planted(max(1, asked.replays // 10)),
         "coverage": lambda: simulations(asked.replays),
         "speed": speed,
+        "planted": lambda: planted(max(1, asked.replays // 10)),
     }
     for name, part in parts.items():
         if asked.only in (None, name) and not (asked.tuning and name == "terminal-bench"):

@@ -55,7 +55,9 @@ def costs_of(evidence: Evidence) -> Costs:
         shared = columns @ (solver @ (columns.T @ (trust * means)))
         level = shared + _OWN * trust * (means - shared)
         of_task = np.bincount(task, logs - level[owner], width) / (task_counts + _NOISE / _TASK)
-    multiple = np.exp(of_task + 0.5 / (task_counts / _NOISE + 1 / _TASK)) if width > 1 else np.ones(1)
+    # A task that is little known may be a very dear one, as far as costs vary at all.
+    varied = min(1.0, float(np.var(logs - level[owner])) / (_TASK + _NOISE)) if len(paid) else 0.0
+    multiple = np.exp(of_task + 0.5 * varied / (task_counts / _NOISE + 1 / _TASK))
     multiple /= multiple.mean()
     price = np.exp(start + level)
     if len(paid):

@@ -16,15 +16,16 @@ from agentlab_pipeline.analysis.search.costs import Costs
 from agentlab_pipeline.analysis.search.evidence import Evidence
 
 _ITERATIONS = 8
-_SCEPTIC, _SW = 0.02, 0.5
 # Priors in logits: the variance of abilities, and of tasks' ease.
-_ABILITY, _EASE = 0.7, 5.0
+_ABILITY, _EASE = 1.0, 9.0
 # The shares of the abilities' variance that axis values and their pairs start with.
-_BY_VALUES, _BY_PAIRS = 0.6, 0.1
+_BY_VALUES, _BY_PAIRS = 0.45, 0.1
 # Dearer configurations tend to be better: logits for a price e times as high, and that slope's variance.
-_PRICE_SLOPE, _PRICE_VARIANCE = 0.1, 0.04
+_PRICE_SLOPE, _PRICE_VARIANCE = 0.05, 0.02
 # How many effects a prior variance counts as.
 _PRIOR_WEIGHT = 3
+# A sceptical fit expects this share of the differences between configurations, and holds to that with this weight.
+_SCEPTICAL_SHARE, _SCEPTICAL_WEIGHT = 0.02, 0.5
 # The correlation between repeats of a pair, beyond ability and ease.
 _ALIKE = 0.3
 # A logit, in standard deviations of a graded score.
@@ -86,8 +87,8 @@ def worth(count: Floats | Integers, alike: float) -> Floats:
     return np.asarray(count / (1 + (count - 1) * alike))
 
 
-def fit(evidence: Evidence, costs: Costs, sceptical: bool = False) -> Model:
-    """Some trial must be finished."""
+def fit(evidence: Evidence, costs: Costs, *, sceptical: bool = False) -> Model:
+    """Some trial must be in use. A sceptical fit is for reporting a winner: it takes more of a lead for luck."""
     (size, width), scores = evidence.search.shape, evidence.score[evidence.used]
     places, cell = np.unique((evidence.configuration * width + evidence.task)[evidence.used], return_inverse=True)
     count = np.bincount(cell).astype(np.float64)
@@ -105,10 +106,10 @@ def fit(evidence: Evidence, costs: Costs, sceptical: bool = False) -> Model:
     variances, level, doubt = prior.copy(), np.zeros(len(count)), np.zeros(len(count))
     weights = np.full(len(prior), float(_PRIOR_WEIGHT))
     if sceptical:
-        prior[2:-1] *= _SCEPTIC
-        weights[2:-1] = _SW
+        prior[2:-1] *= _SCEPTICAL_SHARE
+        weights[2:-1] = _SCEPTICAL_WEIGHT
     table, split = np.zeros((2, len(seen), len(met))), [columns.shape[1], columns.shape[1] + len(seen)]
-    for _ in range(_ITERATIONS * (1 + 2 * sceptical)):
+    for _ in range(3 * _ITERATIONS if sceptical else _ITERATIONS):
         expected = link.mean(level + offset[cells.configuration], doubt)
         information = link.information(expected, doubt)
         step = (cells.mean - expected) / (information if link.logistic else link.unit)

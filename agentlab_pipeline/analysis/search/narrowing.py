@@ -15,9 +15,7 @@ _DOUBTS, _TASKS = 40, 48
 # A task's first trial compares nothing. It is valued as if this many others had joined it.
 _PARTNERS = 2.0
 # A task that is little known may turn out to be a good one: the bonus at most.
-_CURIOSITY = 0.3
-_DAMP = 0.0
-_COST_POWER = 1.0
+_CURIOSITY = 0.6
 
 
 def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
@@ -33,7 +31,7 @@ def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
         model.link.mean(model.ability.mean[rivals, None] + model.ease.mean, doubt), doubt
     )
     bonus = 1 + _CURIOSITY * doubt / (doubt + 2)
-    appeal = bonus / (costs.weight[rivals, None] * costs.multiple) ** _COST_POWER
+    appeal = bonus / (costs.weight[rivals, None] * costs.multiple)
     counts, room = evidence.counts[rivals], evidence.open_to_narrow[rivals]
     gain = (room > 0) * information * (worth(counts + 1, model.alike) - worth(counts, model.alike))
     tasks = _promising(
@@ -68,7 +66,6 @@ def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
         repeat = evidence.open_slots(owner, task)[chosen[row, column]].repeat
         yield Choice(owner, task, repeat, "narrow", _reason(ranking, owner, task), costs.of(owner, task))
         observe(row, column, gain[row, column])
-        appeal[:, column] /= 1 + _DAMP * doubt[task] / (doubt[task] + 2)
         chosen[row, column] += 1
         more = np.diff(worth(counts[row, column] + chosen[row, column] + np.arange(2), model.alike))[0]
         gain[row, column] = information[row, column] * more * (chosen[row, column] < room[row, column])

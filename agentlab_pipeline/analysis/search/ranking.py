@@ -1,4 +1,4 @@
-"""Draws of every configuration's score over the suite, and the pick that follows from them."""
+"""Draws of every configuration's expected score over the suite, and the pick that follows from them."""
 
 from functools import cached_property
 
@@ -18,19 +18,15 @@ _CLOSE_PRICE = 0.05
 _LIKELY = 0.7
 # Fewer draws are made of a large grid, to keep a round quick.
 _MOST_DRAWS, _FEWEST_DRAWS, _DRAWS_OF_ALL = 1000, 300, 100_000
-_MIX = 0.0
-_FINITE = 0
-# A score is over the grid's trials and this many more like them, so that luck does not decide a small grid.
-_FURTHER_TRIALS = 20
 _CURVE_POINTS = 33
 
 
 class Ranking:
-    """Some trial must be finished."""
+    """Some trial must be in use."""
 
-    def __init__(self, evidence: Evidence, costs: Costs, sceptical: bool = False) -> None:
-        self.evidence, self.costs, self.model = evidence, costs, fit(evidence, costs, sceptical)
-        self.sceptical = sceptical
+    def __init__(self, evidence: Evidence, costs: Costs, *, sceptical: bool = False) -> None:
+        self.evidence, self.costs, self.model = evidence, costs, fit(evidence, costs, sceptical=sceptical)
+        self._sceptical = sceptical
         self.margin = evidence.search.cheapest_within
         self._chance = np.random.default_rng([evidence.search.seed % 2**64, int(evidence.used.sum())])
         self._n_draws = int(np.clip(_DRAWS_OF_ALL / len(costs.price), _FEWEST_DRAWS, _MOST_DRAWS)) // 2 * 2
@@ -83,8 +79,9 @@ class Ranking:
         """The pairs of configurations whose difference could make the pick wrong, and how much rides on each."""
         size = len(self.score)
         if self.margin is None:
+            # Half of the draws set their best against another draw's, or an early pick would get most of the trials.
             first, second = self._best, np.roll(self._best, 1)
-            second[int(_MIX * len(second)) :] = self.pick
+            second[::2] = self.pick
             loss = self._top - self.draws[second, np.arange(self._n_draws)]
         else:
             first = self._best
@@ -130,22 +127,14 @@ class Ranking:
         # The variance of one trial's score around the model's.
         self.noise: Floats = usual if link.logistic else np.full(size, link.noise * link.unit**2)
 
-        # A trial that has run is part of the grid's result, and what the model missed in it stays.
-        most = np.maximum(self.evidence.search.most[cells.configuration, cells.task], cells.trials)
-        repeats = max(1.0, float(most.mean()))
-        settled = cells.trials / most + (1 - cells.trials / most) * model.alike * worth(cells.trials, model.alike)
-        settled /= width + _FURTHER_TRIALS / repeats
-        if not _FINITE:
-            settled = model.alike * worth(cells.trials, model.alike) / width
-        settled *= not self.sceptical
-        variance = self.ease_variance[cells.task]
+        # Part of what the model missed in a pair is the pair's own, and would show again.
+        lasting = 0.0 if self._sceptical else model.alike
+        settled, variance = lasting * worth(cells.trials, lasting) / width, self.ease_variance[cells.task]
         expected = link.mean(ability.mean[cells.configuration] + ease.mean[cells.task], variance)
         missed = np.bincount(cells.configuration, settled * (cells.mean - expected), size)
         known = np.bincount(cells.configuration, settled * link.information(expected, variance), size) / usual
-        known = known.clip(0, 1 - _FURTHER_TRIALS / (_FURTHER_TRIALS + width * repeats))[:, None]
-        luck = self.noise[:, None] * (1 - known) / (width * worth(np.array(repeats), model.alike) + _FURTHER_TRIALS)
-        if not _FINITE:
-            luck = self.noise[:, None] * (1 - known) * model.alike / width
+        known = known.clip(0, 1)[:, None]
+        luck = self.noise[:, None] * (1 - known) * lasting / width
         scores = (1 - known) * _along(curve, points, drawn) + known * np.interp(ability.mean, points, curve)[:, None]
         scores += missed[:, None] + np.sqrt(luck) * self._normals(size)
         return np.asarray(scores.clip(0, 1) if model.bounded else scores)

@@ -13,7 +13,7 @@ from agentlab_pipeline.analysis.search.records import Choice, Progress, Round, S
 from agentlab_pipeline.analysis.search.survey import survey
 
 # Of the allowance, for checking the winner and its nearest rival.
-_CHECK_SHARE = 0.12
+_CHECK_SHARE = 0.1
 # Trials for each of the two, where money allows.
 _LEAST_CHECK = 30
 _CHECK_REASONS = (
