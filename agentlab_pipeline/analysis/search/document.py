@@ -6,11 +6,12 @@ from statistics import fmean
 
 from agentlab_pipeline.analysis.document import Document
 from agentlab_pipeline.analysis.scale import Scale
+from agentlab_pipeline.analysis.search.check import Estimate
 from agentlab_pipeline.analysis.search.records import Search
 from agentlab_pipeline.analysis.search.replay import Replay, Table
 from agentlab_pipeline.analysis.search.rounds import STOPS
 from agentlab_pipeline.analysis.search.sentences import goal_of, sentences
-from agentlab_pipeline.analysis.search.standing import Estimate, Standing
+from agentlab_pipeline.analysis.search.standing import Standing
 from agentlab_pipeline.analysis.wording import cell_name, counted, percent
 
 

@@ -66,7 +66,7 @@ class Search:
     def free(self) -> Integers:
         """As `most`, less the slots kept for checking the winner: the last repeats, and the last tasks in the order."""
         place = (np.argsort(self.task_order) + 0.5) / self.shape[1]
-        return self.most - (self.most * _KEPT_BACK + place).astype(np.intp)
+        return np.asarray(self.most - (self.most * _KEPT_BACK + place).astype(np.intp))
 
     @cached_property
     def features(self) -> Features:
