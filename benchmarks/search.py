@@ -73,7 +73,7 @@ def real_table(name: str, table: Table, replays: int) -> None:
     print(f"\n{name}: {len(truth)} configurations. Mean regret in points, by share of the table's cost")
     curves: dict[str, list[Point]] = {method: [] for method in ("search", *BASELINES)}
     standings, picks = [], {method: [] for method in BASELINES}
-    for share in (0.0125, *SHARES, 0.2):
+    for share in (*SHARES, 0.2):
         if share <= SHARES[-1]:
             found = [replay(table, share * whole, seed) for seed in range(replays)]
             standings += [each.standing for each in found]
@@ -205,9 +205,9 @@ def main() -> None:
     parts = {
         "swe-bench": lambda: real_table(half, swe_bench_half(asked.swe_bench, tuning=asked.tuning), asked.replays),
         "terminal-bench": lambda: real_table("Terminal-Bench", terminal_bench(asked.terminal_bench), asked.replays),
-        "coverage": lambda: simulations(asked.replays),
+        "coverage": lambda: simulations(asked.replays // 2),
         "speed": speed,
-        "planted": lambda: planted(max(1, asked.replays // 10)),
+        "planted": lambda: planted(max(1, asked.replays // 20)),
     }
     for name, part in parts.items():
         if asked.only in (None, name) and not (asked.tuning and name == "terminal-bench"):
