@@ -73,7 +73,7 @@ def real_table(name: str, table: Table, replays: int) -> None:
     print(f"\n{name}: {len(truth)} configurations. Mean regret in points, by share of the table's cost")
     curves: dict[str, list[Point]] = {method: [] for method in ("search", *BASELINES)}
     standings, picks = [], {method: [] for method in BASELINES}
-    for share in (*SHARES, 0.2):
+    for share in (0.0125, *SHARES, 0.2):
         if share <= SHARES[-1]:
             found = [replay(table, share * whole, seed) for seed in range(replays)]
             standings += [each.standing for each in found]
