@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from agentlab_pipeline.analysis.document import details, summary
-from agentlab_pipeline.analysis.table_file.read import Columns, report_on_file
+from agentlab_pipeline.analysis.table_file.read import Columns, read_table, report_on
 from agentlab_pipeline.analysis.table_file.sheet import Hints
 from agentlab_pipeline.core.score import DIMENSIONS
 from agentlab_pipeline.findings.registry import FINDINGS
@@ -77,7 +77,7 @@ def findings_work(cells: pl.DataFrame, trials: pl.DataFrame, folder: Path) -> Ca
 
 
 def analyze(path: Path) -> None:
-    report = report_on_file(path, Columns(list(AXES), "composite", "cost_usd"), Hints())
+    report = report_on(read_table(path, Columns(list(AXES), "composite", "cost_usd"), Hints()), path.name)
     summary(report)
     details(report)
 

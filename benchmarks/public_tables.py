@@ -13,7 +13,7 @@ from numpy.random import Generator
 from agentlab_pipeline.analysis.suite.differences import Differences
 from agentlab_pipeline.analysis.suite.suite import Suite
 from agentlab_pipeline.analysis.suite.task_matrix import TaskMatrix
-from agentlab_pipeline.analysis.table_file.read import Columns, suite_on_file
+from agentlab_pipeline.analysis.table_file.read import Columns, read_table, suite_on
 from agentlab_pipeline.analysis.table_file.sheet import Hints
 
 DRAWS = 1000
@@ -52,7 +52,7 @@ def coverage(suite: Suite, chance: Generator, missing: float, alone: bool, repla
 
 def main(file: str, axes: str, metric: str, out_of: str | None = None) -> None:
     columns = Columns(axes.split(","), metric, task="task", out_of=out_of)
-    suite = suite_on_file(Path(file), columns, Hints())
+    suite = suite_on(read_table(Path(file), columns, Hints()), file)
     print(f"Largest distance of a score from the plain mean: {largest_error(suite, Path(file), columns):.1e}")
     chance = np.random.default_rng(0)
     for replace in (False, True):

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from agentlab_pipeline.analysis.search.replay import Table
-from agentlab_pipeline.analysis.table_file.read import Columns, table_to_replay
+from agentlab_pipeline.analysis.table_file.read import Columns, read_table, table_to_replay
 from agentlab_pipeline.analysis.table_file.sheet import Hints
 
 
@@ -21,12 +21,16 @@ class Simulated(NamedTuple):
 
 def swe_bench_half(path: Path, *, tuning: bool) -> Table:
     """In the order of their names, the first, third and so on are for tuning, and the others are held out."""
-    whole = table_to_replay(path, Columns(["agent", "model"], "solved", "cost_usd", "task"), Hints())[0]
+    whole = table_to_replay(
+        read_table(path, Columns(["agent", "model"], "solved", "cost_usd", "task"), Hints()), "table"
+    )[0]
     return part_of(whole, np.arange(0 if tuning else 1, len(whole.configurations), 2))
 
 
 def terminal_bench(path: Path) -> Table:
-    return table_to_replay(path, Columns(["configuration"], "successes", None, "task", "trials"), Hints())[0]
+    return table_to_replay(
+        read_table(path, Columns(["configuration"], "successes", None, "task", "trials"), Hints()), "table"
+    )[0]
 
 
 def part_of(table: Table, kept: np.ndarray) -> Table:

@@ -9,6 +9,7 @@ import typer
 MAX_JOBS = 256
 DEFAULT_JOBS = 4
 
+
 GridArgument = Annotated[Path, typer.Argument(metavar="GRID", help="A grid file, or the name of a shipped grid.")]
 GridNameArgument = Annotated[
     str | None, typer.Argument(metavar="[GRID]", help="A registered grid's name or file. Left out, all of them.")

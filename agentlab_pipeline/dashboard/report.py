@@ -3,7 +3,7 @@
 from agentlab_pipeline.dashboard.frontier_chart import frontier_chart
 from agentlab_pipeline.dashboard.rendering import STATIC, render
 from agentlab_pipeline.dashboard.wording import days, dollars
-from agentlab_pipeline.findings.decision import Decision
+from agentlab_pipeline.findings.decision import Decision, GridDecision
 from agentlab_pipeline.findings.markdown import plain, table
 
 _SHEETS = ("tokens", "frame", "parts", "charts", "leaderboard", "report")
@@ -11,6 +11,8 @@ _BAR_LENGTH = 10
 
 
 def _subtitle(decision: Decision) -> str:
+    if not isinstance(decision, GridDecision):
+        return ""
     bill = f"{dollars(decision.spent_usd)}{' in pretend dollars' * decision.suite.synthetic}"
     return f"The trials ran on {days(*decision.period)}, and cost {bill}."
 
@@ -36,7 +38,7 @@ def report_markdown(decision: Decision) -> str:
         for row in decision.rows
     )
     blocks = [
-        f"# Which configuration to use: {plain(decision.study.grid.name)}",
+        f"# Which configuration to use: {plain(decision.name)}",
         plain(" ".join([*decision.said("overview"), _subtitle(decision)])),
         f"**{plain(headline)}** {plain(' '.join(reasons))}".strip(),
         "## Leaderboard",

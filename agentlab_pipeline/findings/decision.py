@@ -1,6 +1,5 @@
-"""All that a choice between a grid's configurations rests on, which the report and the Leaderboard page show."""
+"""All that a choice between configurations rests on, which the report and the Leaderboard page show."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
@@ -27,21 +26,25 @@ HEADINGS = {
     "all pass": "All repeats pass",
     "tasks": "Tasks",
 }
+_CHOICE = (
+    f"The recommendation is the cheapest configuration that is within {1 - NEARLY:.0%} of the best score and not surely"
+    " worse."
+)
+_INTERVALS = (
+    "Intervals come from how results vary between tasks, so more tasks narrow them faster than more repeats."
+    " Findings allow for the number of settings and configurations that were compared."
+)
 _COSTS = (
     "Costs are the agents' bills at list prices, as if no trial had read a cache that another paid to fill. A trial"
     " that failed through no fault of the agent's, such as an outage, is in no mean."
 )
 
 
-@dataclass(frozen=True)
 class Decision:
-    """The study has a scored trial, and is small enough to pool."""
+    """From a table of results, which says nothing of how they were made. It has a score, and can be pooled."""
 
-    study: Study
-
-    @property
-    def suite(self) -> Suite:
-        return self.study.suite
+    def __init__(self, suite: Suite, name: str, *, is_suite: bool = True) -> None:
+        self.suite, self.name, self.is_suite = suite, name, is_suite
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -55,7 +58,7 @@ class Decision:
                 "recommended": row["rank"] == chosen,
                 "marks": ["recommended"] * (row["rank"] == chosen)
                 + ["could be the best"]
-                * (row["rank"] > 1 and row["tied_with_best"] and row["comparable"] and self.study.is_suite),
+                * (row["rank"] > 1 and row["tied_with_best"] and row["comparable"] and self.is_suite),
                 "text": leaderboard_cells(row, suite.scale, suite.cost),
             }
             for row in shown.to_dicts()
@@ -77,6 +80,34 @@ class Decision:
     def said(self, *kinds: str) -> list[str]:
         return [sentence for kind, sentence in self._sentences if kind in kinds]
 
+    @property
+    def method(self) -> list[str]:
+        paired = "Every task weighs the same, and configurations are compared task by task."
+        return [f"The results were read from {self.name}. {paired}", _INTERVALS, _CHOICE]
+
+    @property
+    def limits(self) -> list[str]:
+        reach = "tasks like these" if self.is_suite else "this one task, and say nothing of others"
+        return [
+            f"The figures hold for {reach}. Models and prices change, so they hold for the time of the trials.",
+            "A setting whose effect is unclear may still have one, up to the size that is given.",
+            *self.said("caveat"),
+        ]
+
+    @cached_property
+    def _board(self) -> pl.DataFrame:
+        return self.suite.leaderboard
+
+    @cached_property
+    def _sentences(self) -> list[Sentence]:
+        return suite_sentences(self.suite)
+
+
+class GridDecision(Decision):
+    def __init__(self, study: Study) -> None:
+        super().__init__(study.suite, study.grid.name, is_suite=study.is_suite)
+        self.study = study
+
     @cached_property
     def period(self) -> tuple[datetime, datetime]:
         trials = self.suite.results.experiment.trials
@@ -90,28 +121,15 @@ class Decision:
     @property
     def method(self) -> list[str]:
         suite, repeats = self.suite, counted(self.study.grid.repeats, "repeat")
-        choice = (
-            f"The recommendation is the cheapest configuration that is within {1 - NEARLY:.0%} of the best score and"
-            " not surely worse. A score is judged by program, and no model judges."
-        )
+        choice = f"{_CHOICE} A score is judged by program, and no model judges."
         if not self.study.is_suite:
             return [f"Each configuration ran the task in a sandbox, with {repeats}.", choice, _COSTS]
         return [
             f"Each configuration was given the same {counted(suite.n_tasks, 'task')} in a sandbox, with {repeats} of"
             " each. Every task weighs the same, and configurations are compared task by task.",
-            "Intervals come from how results vary between tasks, so more tasks narrow them faster than more repeats."
-            " Findings allow for the number of settings and configurations that were compared.",
+            _INTERVALS,
             choice,
             _COSTS,
-        ]
-
-    @property
-    def limits(self) -> list[str]:
-        reach = "tasks like these" if self.study.is_suite else "this one task, and say nothing of others"
-        return [
-            f"The figures hold for {reach}. Models and prices change, so they hold for the dates above.",
-            "A setting whose effect is unclear may still have one, up to the size that is given.",
-            *self.said("caveat"),
         ]
 
     @cached_property

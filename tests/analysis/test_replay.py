@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from agentlab_pipeline.analysis.search.replay import replay
-from agentlab_pipeline.analysis.table_file.read import Columns, table_to_replay
+from agentlab_pipeline.analysis.table_file.read import Columns, read_table, table_to_replay
 from agentlab_pipeline.analysis.table_file.sheet import Hints
 from agentlab_pipeline.core.errors import BadInputError
 from tests.support.cheap import here, here_json
@@ -42,7 +42,9 @@ def test_it_finds_the_best_within_the_budget_and_says_what_that_saved():
 
 
 def test_rows_that_it_has_not_bought_change_nothing():
-    table = table_to_replay(Path(results()), Columns(["model", "effort"], "solved", "usd", "task"), Hints())[0]
+    table = table_to_replay(
+        read_table(Path(results()), Columns(["model", "effort"], "solved", "usd", "task"), Hints()), "table"
+    )[0]
     first = replay(table, 1000, seed=0)
     bought = np.isin(table.place, [trial.configuration * 200 + trial.task for trial in first.progress.trials])
     assert first.stop == "sure" and first.spent == approx(table.cost[bought].sum())

@@ -13,7 +13,7 @@ from pytest import approx
 
 from agentlab_pipeline.analysis.document import details, summary
 from agentlab_pipeline.analysis.table_file import sheet, workbook
-from agentlab_pipeline.analysis.table_file.read import Columns, report_on_file
+from agentlab_pipeline.analysis.table_file.read import Columns, read_table, report_on
 from agentlab_pipeline.cli.output import console
 from agentlab_pipeline.cli.report import print_report
 from agentlab_pipeline.core.errors import BadInputError
@@ -39,7 +39,7 @@ CELLS = {
 
 def read(content, axes=("model", "effort"), metric="score", cost="cost", **hints):
     Path("t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return report_on_file(Path("t.csv"), Columns(axes, metric, cost), sheet.Hints(**hints))
+    return report_on(read_table(Path("t.csv"), Columns(axes, metric, cost), sheet.Hints(**hints)), "t.csv")
 
 
 def cells(report):

@@ -53,7 +53,10 @@ class Columns:
         return list(dict.fromkeys(filter(None, [self.metric, self.cost, self.out_of])))
 
 
-class _Trials(NamedTuple):
+class Trials(NamedTuple):
+    """With a row per trial."""
+
+    columns: Columns
     labels: pl.DataFrame
     numbers: pl.DataFrame
     notes: list[str]
@@ -61,25 +64,25 @@ class _Trials(NamedTuple):
     rows_without: dict[str, int]
 
 
-def report_on_file(path: Path, columns: Columns, hints: Hints) -> Report:
-    labels, numbers, notes, rows_without = _read(path, columns, hints)
+def report_on(table: Trials, name: str) -> Report:
+    columns, labels, numbers, notes, rows_without = table
     metric, cost = columns.metric, columns.cost
     # A row with no metric stays as a null, which is in no mean but shows how far such rows could move an effect.
     kept = numbers[metric].is_null() | numbers[cost or metric].is_not_null()
     if not numbers.filter(kept)[metric].count():
-        raise BadInputError(f"{path}: no row has both {metric} and {cost}")
+        raise BadInputError(f"{name}: no row has both {metric} and {cost}")
     if rows_without["cost"]:
         notes.append(f"Left out, for want of {cost}: {counted(rows_without['cost'], 'row')}.")
     experiment = _experiment(labels.filter(kept), columns.axes, numbers.filter(kept))
     return Report(experiment, metric, cost, _scores(numbers, metric), notes=tuple(notes), rows_without=rows_without)
 
 
-def suite_on_file(path: Path, columns: Columns, hints: Hints) -> Suite:
-    labels, numbers, notes, rows_without = _read(path, columns, hints)
+def suite_on(table: Trials, name: str) -> Suite:
+    columns, labels, numbers, notes, rows_without = table
     metric, cost = columns.metric, columns.cost
     if cost and rows_without["cost"]:
         notes.append(f"{cost} is unknown in {counted(rows_without['cost'], 'row')}, whose scores still count.")
-    passes = [name for name in (metric, "works") if name in numbers.columns and numbers[name].is_in([0.0, 1.0]).all()]
+    passes = [one for one in (metric, "works") if one in numbers.columns and numbers[one].is_in([0.0, 1.0]).all()]
     results = Results(
         _experiment(labels, columns.axes, numbers),
         _one_spelling(labels[columns.labels[-1]]),
@@ -88,25 +91,25 @@ def suite_on_file(path: Path, columns: Columns, hints: Hints) -> Suite:
         solved=next(iter(passes), None),
     )
     if results.too_large:
-        raise BadInputError(f"{path}: {results.width:,} configurations on {len(results.tasks):,} tasks. {TOO_LARGE}")
+        raise BadInputError(f"{name}: {results.width:,} configurations on {len(results.tasks):,} tasks. {TOO_LARGE}")
     return Suite(results, metric, cost, notes=tuple(notes), rows_without=rows_without)
 
 
-def table_to_replay(path: Path, columns: Columns, hints: Hints) -> tuple[Table, list[str]]:
+def table_to_replay(table: Trials, source: str) -> tuple[Table, list[str]]:
     """With its notes. Without a column of tasks there is one task, and without one of costs each trial costs 1."""
-    labels, numbers, notes, rows_without = _read(path, columns, hints)
+    columns, labels, numbers, notes, rows_without = table
     scored, cost = numbers[columns.metric].is_not_null(), columns.cost
     labels, numbers = labels.filter(scored), numbers.filter(scored)
     experiment = _experiment(labels, columns.axes, numbers)
     names = _one_spelling(labels[columns.labels[-1]]).to_list() if columns.task else [""] * numbers.height
     tasks, task = np.unique(names, return_inverse=True)
     if (size := len(experiment.cell_names)) > MAX_CONFIGURATIONS or size * len(tasks) > MAX_PLACES:
-        raise BadInputError(f"{path}: {size:,} configurations on {counted(len(tasks), 'task')}. {TOO_LARGE}")
+        raise BadInputError(f"{source}: {size:,} configurations on {counted(len(tasks), 'task')}. {TOO_LARGE}")
     costs = experiment.numbers(cost) if cost else np.ones(numbers.height)
     if np.isnan(costs).all():
-        raise BadInputError(f"{path}: no row has both {columns.metric} and {cost}. Without --cost, each trial costs 1.")
+        raise BadInputError(f"{source}: no row has both {columns.metric} and {cost}. With no --cost, each costs 1.")
     if (costs < 0).any():
-        raise BadInputError(f"{path}: {cost} is negative in {counted(int((costs < 0).sum()), 'row')}.")
+        raise BadInputError(f"{source}: {cost} is negative in {counted(int((costs < 0).sum()), 'row')}.")
     if rows_without["cost"]:
         unknown = counted(rows_without["cost"], "row")
         notes.append(f"{cost} is unknown in {unknown}. Each is charged its configuration's mean, or else the table's.")
@@ -119,7 +122,7 @@ def _scores(numbers: pl.DataFrame, metric: str) -> tuple[str, ...]:
     return (metric,) if numbers[metric].is_between(0, 1).all() else ()
 
 
-def _read(path: Path, columns: Columns, hints: Hints) -> _Trials:
+def read_table(path: Path, columns: Columns, hints: Hints) -> Trials:
     labels, measures, metric = columns.labels, columns.measures, columns.metric
     _check_hints(hints)
     _check_names(labels, measures)
@@ -149,8 +152,8 @@ def _read(path: Path, columns: Columns, hints: Hints) -> _Trials:
         notes.append(f"Left out as totals: line {listed(map(str, sheet.rows[LINE].filter(totals)))}.")
         sheet, numbers = replace(sheet, rows=sheet.rows.filter(~totals)), numbers.filter(~totals)
     if columns.out_of:
-        return _Trials(*one_row_a_trial(sheet, numbers, metric, columns.out_of), notes, rows_without)
-    return _Trials(sheet.rows, numbers, notes, rows_without)
+        return Trials(columns, *one_row_a_trial(sheet, numbers, metric, columns.out_of), notes, rows_without)
+    return Trials(columns, sheet.rows, numbers, notes, rows_without)
 
 
 def _check_hints(hints: Hints) -> None:

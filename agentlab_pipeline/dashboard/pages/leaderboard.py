@@ -8,7 +8,7 @@ import polars as pl
 from agentlab_pipeline.core.table import Row
 from agentlab_pipeline.dashboard.frontier_chart import frontier_chart
 from agentlab_pipeline.dashboard.page import Page, View
-from agentlab_pipeline.findings.decision import Decision
+from agentlab_pipeline.findings.decision import GridDecision
 from agentlab_pipeline.findings.pooling import configuration_of
 from agentlab_pipeline.findings.study import Study
 
@@ -29,7 +29,7 @@ def _order_and_scores(study: Study) -> tuple[dict[str, tuple[float, float, str]]
     return order, dict(means.select("task_cell_id", "score").iter_rows())
 
 
-def _map(view: View, decision: Decision) -> list[Row]:
+def _map(view: View, decision: GridDecision) -> list[Row]:
     """A row per task of this part."""
     grid, (order, scores) = decision.study.grid, decision.study.memo(_order_and_scores)
     studies = sorted(view.source.studies_of(view.grid), key=lambda study: order.get(study.task, (2, 0, study.task)))
@@ -50,7 +50,7 @@ def _map(view: View, decision: Decision) -> list[Row]:
 
 
 def _context(view: View) -> Row:
-    decision = view.source.findings_of(view.grid).memo(Decision)
+    decision = view.source.findings_of(view.grid).memo(GridDecision)
     return {
         "decision": decision,
         "chart": frontier_chart(decision.rows),

@@ -12,8 +12,12 @@ from agentlab_pipeline.core.errors import BadInputError
 
 
 def command(
-    file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="A CSV, Excel or Parquet table, in place of the warehouse.")
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE]...",
+            help="A CSV, Excel or Parquet table, or Harbor's jobs or Inspect's logs, in place of the warehouse.",
+        ),
     ] = None,
     axes: Annotated[
         list[str] | None,
@@ -41,13 +45,14 @@ def command(
 ) -> None:
     """Say which settings matter, how surely, and which cell to use: from the warehouse, or from any table."""
     from agentlab_pipeline.analysis.table_file.sheet import Hints
-    from agentlab_pipeline.cli.commands.analyze.answer import Options, analyze_file
+    from agentlab_pipeline.analysis.tables import Asked
+    from agentlab_pipeline.cli.commands.analyze.answer import Options, analyze_files
 
     if not all(math.isfinite(number) for number in (budget, target) if number is not None):
         raise BadInputError("--budget and --target must be finite numbers.")
     names = column_names(axes)
     options = Options(names, metric and metric.strip(), cost and cost.strip(), budget, target, as_json)
-    if file is None:
+    if not files:
         from agentlab_pipeline.cli.commands.analyze.warehouse import analyze_warehouse
 
         if decimal or encoding or sheet or task_column or out_of:
@@ -56,10 +61,6 @@ def command(
     elif grid or task or confirm:
         raise BadInputError("--grid, --task and --confirm are for the warehouse, so they take no FILE.")
     else:
-        analyze_file(
-            options,
-            file,
-            Hints(decimal, encoding, sheet),
-            task_column and task_column.strip(),
-            out_of and out_of.strip(),
-        )
+        columns = (task_column and task_column.strip(), out_of and out_of.strip())
+        asked = Asked(names, options.metric, options.cost, *columns, Hints(decimal, encoding, sheet))
+        analyze_files(options, files, asked)

@@ -1,14 +1,14 @@
 """What `analyze` is asked, and its answer for a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentlab_pipeline.analysis.document import Document, details, summary
 from agentlab_pipeline.analysis.report import Report
 from agentlab_pipeline.analysis.suite.document import suite_document
 from agentlab_pipeline.analysis.suite.suite import Suite
-from agentlab_pipeline.analysis.table_file.read import Columns, report_on_file, suite_on_file
-from agentlab_pipeline.analysis.table_file.sheet import Hints
+from agentlab_pipeline.analysis.table_file.read import report_on, suite_on
+from agentlab_pipeline.analysis.tables import Asked, name_of, open_table
 from agentlab_pipeline.cli.output import print_json
 from agentlab_pipeline.cli.report import print_report, print_suite
 from agentlab_pipeline.core.errors import BadInputError
@@ -46,24 +46,20 @@ class Options:
         return [axis for axis in axes if not self.axes or axis["axis"] in self.axes]
 
 
-def analyze_file(options: Options, path: Path, hints: Hints, task: str | None, out_of: str | None) -> None:
-    if not options.axes or not options.metric:
-        raise BadInputError(
-            "Name the file's columns, as in `--axes model,effort --metric score --cost dollars`. For a grid's"
-            " findings, give `--grid NAME` in place of the file."
-        )
-    options.check_cost(options.cost)
-    columns = Columns(options.axes, options.metric, options.cost, task, out_of)
-    if task:
-        suite = suite_on_file(path, columns, hints)
+def analyze_files(options: Options, paths: list[Path], asked: Asked) -> None:
+    table, name = open_table(paths, asked), name_of(paths)
+    options.check_cost(table.columns.cost)
+    options = replace(options, axes=list(table.columns.axes))
+    if table.columns.task:
+        suite = suite_on(table, name)
         pooled = options.suite_document(suite)
         if options.as_json:
             print_json(
                 {"metric": suite.metric, "cost": suite.cost, "rows_without": suite.rows_without, "suite": pooled}
             )
         else:
-            print_suite(pooled, suite.scale, path.name)
+            print_suite(pooled, suite.scale, name)
     elif options.as_json:
-        print_json(options.document(report_on_file(path, columns, hints)))
+        print_json(options.document(report_on(table, name)))
     else:
-        options.show(report_on_file(path, columns, hints), path.name)
+        options.show(report_on(table, name), name)

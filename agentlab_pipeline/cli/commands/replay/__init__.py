@@ -14,9 +14,12 @@ _MOST_TIMES = 10_000
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, Excel or Parquet table of finished trials.")],
-    axes: Annotated[list[str], typer.Option(metavar="A,B", help="The columns that hold the settings.")],
-    metric: Annotated[str, typer.Option(metavar="M", help="The column of scores. Higher is better.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="A CSV, Excel or Parquet table, or Harbor's jobs or Inspect's logs."),
+    ],
+    axes: Annotated[list[str] | None, typer.Option(metavar="A,B", help="The columns that hold the settings.")] = None,
+    metric: Annotated[str | None, typer.Option(metavar="M", help="The column of scores. Higher is better.")] = None,
     task_column: Annotated[
         str | None, typer.Option(metavar="T", help="The column of tasks. Without it, all rows are of one task.")
     ] = None,
@@ -41,18 +44,14 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Run the search on results that you have, buying their rows, to see what it would have picked and saved."""
-    from agentlab_pipeline.analysis.table_file.read import Columns
     from agentlab_pipeline.analysis.table_file.sheet import Hints
-    from agentlab_pipeline.cli.commands.replay.answer import replay_file
+    from agentlab_pipeline.analysis.tables import Asked
+    from agentlab_pipeline.cli.commands.replay.answer import replay_files
 
     if not all(math.isfinite(number) for number in (max_spend, cheapest_within) if number is not None):
         raise BadInputError("--max-spend and --cheapest-within must be finite numbers.")
     if goal is not None and goal.replace("-", "_") != ("best" if cheapest_within is None else "cheapest_within"):
         raise BadInputError("Give --goal best, or a margin for the other goal, as in `--cheapest-within 0.03`.")
-    if not (names := column_names(axes)) or not metric.strip():
-        raise BadInputError("Name the file's columns, as in `--axes model,effort --metric score --cost dollars`.")
-    columns = Columns(names, metric.strip(), *((name or "").strip() or None for name in (cost, task_column, out_of)))
-    if cheapest_within is not None and not columns.cost:
-        raise BadInputError("--cheapest-within needs a --cost.")
-    seeds = range(seed, seed + times)
-    replay_file(file, columns, Hints(decimal, encoding, sheet), max_spend, cheapest_within, seeds, as_json)
+    metric, cost, task, out_of = ((name or "").strip() or None for name in (metric, cost, task_column, out_of))
+    asked = Asked(column_names(axes), metric, cost, task, out_of, Hints(decimal, encoding, sheet))
+    replay_files(files, asked, max_spend, cheapest_within, range(seed, seed + times), as_json)

@@ -7,17 +7,21 @@ from agentlab_pipeline.analysis.scale import SOLVE_RATE, Scale
 from agentlab_pipeline.analysis.search.document import replays_document
 from agentlab_pipeline.analysis.search.replay import replay
 from agentlab_pipeline.analysis.sentences import Sentence
-from agentlab_pipeline.analysis.table_file.read import Columns, table_to_replay
-from agentlab_pipeline.analysis.table_file.sheet import Hints
+from agentlab_pipeline.analysis.table_file.read import table_to_replay
+from agentlab_pipeline.analysis.tables import Asked, name_of, open_table
 from agentlab_pipeline.cli.output import print_json
 from agentlab_pipeline.cli.report import print_picks, print_running, print_sentences
 from agentlab_pipeline.core.errors import BadInputError
 
 
-def replay_file(
-    path: Path, columns: Columns, hints: Hints, budget: float | None, margin: float | None, seeds: range, as_json: bool
+def replay_files(
+    paths: list[Path], options: Asked, budget: float | None, margin: float | None, seeds: range, as_json: bool
 ) -> None:
-    table, notes = table_to_replay(path, columns, hints)
+    trials = open_table(paths, options)
+    columns = trials.columns
+    if margin is not None and not columns.cost:
+        raise BadInputError("--cheapest-within needs a --cost.")
+    table, notes = table_to_replay(trials, name_of(paths))
     if margin is not None and margin >= 1 and table.bounded:
         raise BadInputError(f"{columns.metric} runs from 0 to 1, so write a margin of 3 points as 0.03.")
     if not columns.cost:
