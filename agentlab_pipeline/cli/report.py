@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from agentlab_pipeline.analysis.document import Document
-from agentlab_pipeline.analysis.scale import Scale
+from agentlab_pipeline.analysis.scale import Scale, scale_of
 from agentlab_pipeline.analysis.sentences import Sentence
 from agentlab_pipeline.analysis.suite.cells import leaderboard_cells
 from agentlab_pipeline.analysis.wording import cell_name, counted, figure, interval, percent, price
@@ -23,7 +23,7 @@ _UNLIMITED_WIDTH = 10_000
 _WIDE = 110
 _CLAIMS = ("holds", "changes_sign")
 _STYLES = {"caveat": "yellow", "recommendation": "green"}
-_TEXT_COLUMNS = ("axis", "value", "with", "cell", "configuration", "verdict", "")
+_TEXT_COLUMNS = ("axis", "value", "with", "cell", "configuration", "verdict", "pick", "")
 
 
 def print_report(summary: Document, title: str) -> None:
@@ -95,6 +95,26 @@ def print_running(standing: Document, scale: Scale, cost: str | None) -> None:
         for row in standing["in_the_running"]
     ]
     _print_table("In the running", ("configuration", "chance", "score", "a trial", "trials"), rows, _MOST_ROWS)
+
+
+def print_search(search: Document, title: str) -> None:
+    scale = scale_of(search["metric"])
+    size = f"{counted(search['n_configurations'], 'configuration')} on {counted(search['n_tasks'], 'task')}"
+    say(f"\n{_inert(title)}: a search by {scale.noun} among {size}{' (SYNTHETIC)' * search['synthetic']}", "bold")
+    if search["winner"]:
+        rows = [
+            (
+                f"${step['spent_usd']:,.2f}",
+                f"{step['n_results']:,}",
+                f"{step['in_the_running']:,}",
+                ", ".join((step["leader"] or {}).values()),
+                "" if step["probability"] is None else percent(min(step["probability"], 0.999)),
+            )
+            for step in search["narrowing"]
+        ]
+        _print_table("How the field narrowed", ("spent", "trials", "in the running", "pick", "chance"), rows, len(rows))
+        print_running(search, scale, "usd")
+    print_sentences(Sentence(**said) for said in search["findings"])
 
 
 def print_picks(replays: list[Document], scale: Scale) -> None:

@@ -41,11 +41,11 @@ def frontier_chart(rows: Sequence[Row]) -> Chart | None:
         return None
     least, most = priced[0]["cost"], priced[-1]["cost"]
     logarithmic = 0 < least * _WIDE_SPAN < most
-    costs = _powers_of_ten(least, most) if logarithmic else _round_steps(0, most)
-    across = _placing(costs, math.log if logarithmic else float)
+    costs = _powers_of_ten(least, most) if logarithmic else round_steps(0, most)
+    across = placing(costs, math.log if logarithmic else float)
     ends = [[row["score"] if row[end] is None else row[end] for row in priced] for end in ("ci_low", "ci_high")]
-    scores = _round_steps(min(ends[0]), max(ends[1]))
-    down = _placing(scores[::-1], float)
+    scores = round_steps(min(ends[0]), max(ends[1]))
+    down = placing(scores[::-1], float)
     marks = [
         Mark(row, across(row["cost"]), down(row["score"]), down(high), down(low))
         for row, low, high in zip(priced, *ends, strict=True)
@@ -53,7 +53,7 @@ def frontier_chart(rows: Sequence[Row]) -> Chart | None:
     return Chart(marks, [(at, across(at)) for at in costs], [(at, down(at)) for at in scores], logarithmic)
 
 
-def _round_steps(low: float, high: float) -> list[float]:
+def round_steps(low: float, high: float) -> list[float]:
     if low == high:
         low, high = 0, high or 1
     rough = (high - low) / _TICKS
@@ -66,6 +66,6 @@ def _powers_of_ten(low: float, high: float) -> list[float]:
     return [10.0**power for power in range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)]
 
 
-def _placing(ticks: Sequence[float], scale: Callable[[float], float]) -> Callable[[float], float]:
+def placing(ticks: Sequence[float], scale: Callable[[float], float]) -> Callable[[float], float]:
     start, end = scale(ticks[0]), scale(ticks[-1])
     return lambda value: round(100 * (scale(value) - start) / (end - start), 2)

@@ -27,6 +27,10 @@ class View:
         return self.study.grid
 
     @property
+    def searched(self) -> bool:
+        return self.grid in self.source.searched_grids
+
+    @property
     def labels(self) -> dict[str, dict[str, str]]:
         return self.source.labels[self.grid]
 

@@ -164,6 +164,10 @@ class Source:
             self._analysed[key] = {task.task: task for task in found.tasks}
         return self._analysed[key].get(study.task)
 
+    @cached_property
+    def searched_grids(self) -> set[str]:
+        return {row["grid"] for row in self.rows("SELECT grid FROM grids WHERE searched")}
+
     def findings_of(self, grid: str) -> GridStudy:
         if grid not in self._findings:
             self._findings[grid] = load_study(self.connection, Grids(self.home).get(grid))

@@ -1,6 +1,7 @@
 """A grid file that runs a recommended cell or configuration again, on trials that had no part in choosing it."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -16,9 +17,14 @@ _HEADING = "# The best of many noisy cells looks better than it is. These trials
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
-def confirming_grid(grid: RegisteredGrid, trials: pl.DataFrame, cell_id: str, *on_other_tasks: str) -> str:
+def confirming_grid(
+    grid: RegisteredGrid, trials: pl.DataFrame, cell_id: str, *on_other_tasks: str, tasks: Sequence[str] = ()
+) -> str:
+    """`tasks` are the sources of those to run, if not the cells' own."""
     cell_ids = [cell_id, *on_other_tasks]
-    tasks = [grid.task_sources[source] for source in sorted(grid.members[each].task_source for each in cell_ids)]
+    tasks = list(tasks) or [
+        grid.task_sources[source] for source in sorted(grid.members[each].task_source for each in cell_ids)
+    ]
     definition: dict[str, Any] = grid.definition
     labels = grid.labels_of(cell_id)
     axes = {
@@ -30,7 +36,7 @@ def confirming_grid(grid: RegisteredGrid, trials: pl.DataFrame, cell_id: str, *o
     last_seen = max(repeat for cell, repeat in seen if cell in chosen)
     document = {
         "name": f"{grid.name[:_LONGEST_STEM]}-confirm-{cell_id[-8:]}",
-        "task": tasks if on_other_tasks else tasks[0],
+        "task": tasks if len(tasks) > 1 else tasks[0],
         "agent": definition.get("agent"),
         "agents": {name: own for name, own in definition.get("agents", {}).items() if name == agent},
         "first_repeat": max(last_seen, grid.repeat_numbers[-1]) + 1,

@@ -6,12 +6,13 @@ from functools import cached_property
 import polars as pl
 
 from agentlab_pipeline.analysis.recommend import NEARLY
-from agentlab_pipeline.analysis.sentences import Sentence, sentences
+from agentlab_pipeline.analysis.sentences import SYNTHETIC, Sentence, sentences
 from agentlab_pipeline.analysis.suite.cells import leaderboard_cells
 from agentlab_pipeline.analysis.suite.sentences import sentences as suite_sentences
 from agentlab_pipeline.analysis.suite.suite import Suite
 from agentlab_pipeline.analysis.wording import counted
 from agentlab_pipeline.core.table import Row
+from agentlab_pipeline.findings.search.answer import SearchAnswer
 from agentlab_pipeline.findings.study import Study
 
 MOST_ROWS = 40
@@ -34,6 +35,14 @@ _INTERVALS = (
     "Intervals come from how results vary between tasks, so more tasks narrow them faster than more repeats."
     " Findings allow for the number of settings and configurations that were compared."
 )
+_SEARCH = (
+    "It began with a survey on random tasks, and then ran the trials that would tell the leaders apart for the least"
+    " money. Each trial ran in a sandbox, and was judged by program."
+)
+_SEARCH_SCORE = (
+    "The pick's score and lead come from trials that were kept back from choosing it, or else allow for its having been"
+    " chosen. The chances, and the scores of those in the running, are the search's own estimates."
+)
 _COSTS = (
     "Costs are the agents' bills at list prices, as if no trial had read a cache that another paid to fill. A trial"
     " that failed through no fault of the agent's, such as an outage, is in no mean."
@@ -45,6 +54,7 @@ class Decision:
 
     def __init__(self, suite: Suite, name: str, *, is_suite: bool = True) -> None:
         self.suite, self.name, self.is_suite = suite, name, is_suite
+        self.search: SearchAnswer | None = None
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -58,11 +68,21 @@ class Decision:
                 "recommended": row["rank"] == chosen,
                 "marks": ["recommended"] * (row["rank"] == chosen)
                 + ["could be the best"]
-                * (row["rank"] > 1 and row["tied_with_best"] and row["comparable"] and self.is_suite),
+                * (
+                    row["rank"] > 1
+                    and row["tied_with_best"]
+                    and row["comparable"]
+                    and self.is_suite
+                    and not self.search
+                ),
                 "text": leaderboard_cells(row, suite.scale, suite.cost),
             }
             for row in shown.to_dicts()
         ]
+
+    @property
+    def board_title(self) -> str:
+        return "Leaderboard of the opening survey" if self.search and self.search.note else "Leaderboard"
 
     @property
     def rows_not_shown(self) -> int:
@@ -106,21 +126,25 @@ class Decision:
 class GridDecision(Decision):
     def __init__(self, study: Study) -> None:
         super().__init__(study.suite, study.grid.name, is_suite=study.is_suite)
-        self.study = study
+        self.study, self.search = study, study.search
 
     @cached_property
     def period(self) -> tuple[datetime, datetime]:
-        trials = self.suite.results.experiment.trials
+        trials = self.search.newest if self.search and self.search.standing else self.suite.results.experiment.trials
         return trials.select(first=pl.min("started_at"), last=pl.max("started_at")).row(0)
 
     @cached_property
     def spent_usd(self) -> float:
         """On the trials that count."""
+        if self.search:
+            return self.search.spent_usd
         return float(self.suite.results.experiment.trials["cost_usd"].sum())
 
     @property
     def method(self) -> list[str]:
         suite, repeats = self.suite, counted(self.study.grid.repeats, "repeat")
+        if self.search:
+            return [f"The search looked for {self.search.goal}. {_SEARCH}", _SEARCH_SCORE, _COSTS]
         choice = f"{_CHOICE} A score is judged by program, and no model judges."
         if not self.study.is_suite:
             return [f"Each configuration ran the task in a sandbox, with {repeats}.", choice, _COSTS]
@@ -147,6 +171,14 @@ class GridDecision(Decision):
 
     @cached_property
     def _sentences(self) -> list[Sentence]:
+        said = self._of_trials()
+        if not (search := self.search):
+            return said
+        size = f"{counted(len(search.search.configurations), 'configuration')} on {counted(len(search.search.tasks), 'task')}"
+        overview = [*[SYNTHETIC] * search.synthetic, f"A search for {search.goal}, among {size}."]
+        return [*(Sentence("overview", text) for text in overview), *(each for each in said if each.kind != "overview")]
+
+    def _of_trials(self) -> list[Sentence]:
         if self.study.is_suite:
             return suite_sentences(self.suite)
         # One task's effects are found by its own model, which also measures noise where no cell is repeated.

@@ -18,6 +18,8 @@ _TASKS_AT_ONCE = 500
 class Finding:
     table: Table
     rows: Callable[[Study], pl.DataFrame]
+    # Whether it has rows only for a searched grid.
+    of_search: bool = False
 
 
 def per_task(

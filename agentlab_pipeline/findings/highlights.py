@@ -12,6 +12,7 @@ from agentlab_pipeline.findings.paired.report import PairedReport, paired_axes
 
 MOST_STUDIES = 3
 _MOST_ROWS = 10
+_ANSWER = "SELECT answer FROM searches WHERE grid = ?"
 _MOST_SENTENCES = 12
 # In a query, `t` is the table of findings.
 _CELL = """coalesce((SELECT string_agg(axis || '=' || value, ', ' ORDER BY axis) FROM grid_cells c
@@ -35,7 +36,16 @@ class _View(NamedTuple):
         return self.scope == "task"
 
 
+def _of_search(columns: str, order: str) -> _View:
+    return _View("search", (), columns, order, scope="search")
+
+
 _VIEWS = {
+    "searches": _of_search("winner, score, ci_low, ci_high, probability, in_the_running, spent_usd, stop", "grid"),
+    "search_standing": _of_search("rank, configuration, state, probability, score, cost, n_trials", "rank"),
+    "search_rounds": _of_search("round, spent_usd, n_results, in_the_running, leader, stop", "round DESC"),
+    "search_decisions": _of_search("round, task, configuration, purpose, reason", "round DESC, cell_id, repeat"),
+    "search_trials": _of_search("", ""),
     "leaderboard": _View(
         "leaderboard",
         ("overview", "recommendation", "caveat"),
@@ -183,6 +193,8 @@ class Highlights:
         return [dict(zip(names, row, strict=True)) for row in found.fetchall()]
 
     def _notes(self, study: _Study, view: _View) -> list[str]:
+        if view.scope == "search":
+            return [said for (said,) in self._warehouse.execute(_ANSWER, [study.grid]).fetchall()]
         found = self._warehouse.execute(
             """SELECT kind, note FROM finding_notes WHERE grid = ? AND scope = ? AND task IS NOT DISTINCT FROM ?
                ORDER BY position""",

@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from agentlab_pipeline.analysis.sentences import sentences
 from agentlab_pipeline.analysis.suite.sentences import sentences as suite_sentences
 from agentlab_pipeline.core.table import Table, count, text
 from agentlab_pipeline.findings.finding import Finding
@@ -12,7 +11,7 @@ from agentlab_pipeline.store.warehouse.schema import GRID, SYNTHETIC
 
 def _rows(study: Study) -> pl.DataFrame:
     pooled = {"suite": suite_sentences(study.suite) if study.is_suite else [], "across_tasks": study.sentences_across()}
-    rows = [("task", task.task, task.synthetic, *said) for task in study.tasks for said in sentences(task.report)]
+    rows = [("task", task.task, task.synthetic, *said) for task in study.tasks for said in study.sentences_on(task)]
     return (
         pl.DataFrame(
             [*rows, *((scope, None, study.synthetic, *said) for scope in pooled for said in pooled[scope])],

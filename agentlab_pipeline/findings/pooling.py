@@ -68,10 +68,10 @@ def suite_notes(
         progress.append(f"No trial counts yet for {listed(f'[{name}]' for name in without)}.")
     if (errored := tasks.filter(pl.col("errors") > 0)).height:
         notes.append(f"{ERRORS}: {errored['errors'].sum():,}, on {listed(errored['task'])}.")
-    return (*notes, *_merged(of_tasks)), tuple(progress)
+    return (*notes, *merged_notes(of_tasks)), tuple(progress)
 
 
-def _merged(of_tasks: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def merged_notes(of_tasks: Mapping[str, Sequence[str]]) -> Iterator[str]:
     """One sentence for the tasks' notes that differ only in their counts. One that ends in a count is of its task."""
     alike: dict[str, dict[str, str]] = defaultdict(dict)
     for task, notes in of_tasks.items():

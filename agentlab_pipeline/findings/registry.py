@@ -5,9 +5,13 @@ from agentlab_pipeline.findings.effects import AXIS_GRIP, INTERACTION_EFFECTS, I
 from agentlab_pipeline.findings.frontier import CELL_RESULTS, PARETO_FRONTIER, RECOMMENDATIONS
 from agentlab_pipeline.findings.notes import FINDING_NOTES
 from agentlab_pipeline.findings.paired.tables import PAIRED_EFFECTS, PAIRED_TASKS
+from agentlab_pipeline.findings.search.tables import SEARCH_STANDING, SEARCH_TRIALS, SEARCHES
 from agentlab_pipeline.findings.suite import LEADERBOARD, SUITE_EFFECTS
 
 FINDINGS = (
+    SEARCHES,
+    SEARCH_STANDING,
+    SEARCH_TRIALS,
     LEADERBOARD,
     SUITE_EFFECTS,
     MAIN_EFFECTS,

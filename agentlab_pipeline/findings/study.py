@@ -13,13 +13,14 @@ from agentlab_pipeline.analysis.across_tasks import across_tasks
 from agentlab_pipeline.analysis.experiment import Experiment
 from agentlab_pipeline.analysis.grip import FILE_GUIDANCE, TOOLS
 from agentlab_pipeline.analysis.report import Report
-from agentlab_pipeline.analysis.sentences import Sentence, sentences_across_tasks
+from agentlab_pipeline.analysis.sentences import Sentence, sentences, sentences_across_tasks
 from agentlab_pipeline.analysis.suite.results import Results
 from agentlab_pipeline.analysis.suite.suite import Suite
 from agentlab_pipeline.analysis.wording import listed
 from agentlab_pipeline.findings.comparable import comparable, one_epoch
 from agentlab_pipeline.findings.default_score import shared_metric, task_metric
-from agentlab_pipeline.findings.pooling import ERRORS, by_configuration, suite_notes
+from agentlab_pipeline.findings.pooling import ERRORS, by_configuration, merged_notes, suite_notes
+from agentlab_pipeline.findings.search.answer import SearchAnswer
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.warehouse.connection import frame
 
@@ -55,6 +56,8 @@ class Study:
     # Those with a scored trial.
     tasks: list[TaskStudy]
     connection: DuckDBPyConnection
+    # Of a searched grid, whose `tasks` have only the trials that no score helped to choose.
+    search: SearchAnswer | None = None
     _computed: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def memo(self, compute: Callable[["Study"], T]) -> T:
@@ -84,13 +87,29 @@ class Study:
         trials = pl.concat((task.experiment.trials for task in tasks), how="diagonal_relaxed")
         experiment = by_configuration(self.grid, trials, tasks[0].experiment.guidance)
         results = Results(experiment, trials["task"], SCORE_METRICS, EFFORT_METRICS, solved="works")
-        notes, progress = suite_notes(self.connection, self.grid, results, {task.task: task.notes for task in tasks})
+        of_tasks = {task.task: task.notes for task in tasks}
+        if self.search:
+            # The search's answer stands where the suite would recommend one of its own.
+            notes, answer = (
+                tuple(dict.fromkeys([*self.search.caveats, *merged_notes(of_tasks)])),
+                tuple(self.search.sentences),
+            )
+            return Suite(results, self.score_metric, COST_METRIC, self.synthetic, notes, answer, higher_is_better=False)
+        notes, progress = suite_notes(self.connection, self.grid, results, of_tasks)
         return Suite(results, self.score_metric, COST_METRIC, self.synthetic, notes, progress)
 
     @property
     def is_suite(self) -> bool:
         """Whether the grid has several tasks, even if only one has run, and is small enough to pool."""
-        return len(self.grid.task_sources) > 1 and bool(self.tasks) and not self.suite.results.too_large
+        return self.has_several_tasks and bool(self.tasks) and not self.suite.results.too_large
+
+    def sentences_on(self, task: TaskStudy) -> list[Sentence]:
+        said = sentences(task.report)
+        return self.search.in_place_of_recommendations(said) if self.search and not self.has_several_tasks else said
+
+    @property
+    def has_several_tasks(self) -> bool:
+        return len(self.grid.task_sources) > 1
 
     def effects_across(self, metric: str) -> pl.DataFrame:
         return across_tasks({task.task: task.report.effect_rows_on(metric) for task in self.comparable_tasks})
@@ -115,7 +134,10 @@ def load_study(connection: DuckDBPyConnection, grid: RegisteredGrid, task: str |
            FROM trials JOIN grid_cells USING (cell_id) WHERE grid = ? AND axis = 'model' AND repeat >= ?""",
         [grid.name, grid.first_repeat],
     )
+    if search := SearchAnswer(connection, grid, COST_METRIC) if grid.search else None:
+        trials = trials.join(search.trials.filter("unbiased"), on=_TRIAL_KEY, how="semi")
     trials, notes = one_epoch(trials)
+    notes += search.note if search else []
     trials = _with_usage(connection, grid, trials.filter(task=task) if task else trials).sort("task", *_TRIAL_KEY)
     errors = Counter(trials.filter(status="error")["task"])
     scored = trials.filter(status="scored")
@@ -128,7 +150,7 @@ def load_study(connection: DuckDBPyConnection, grid: RegisteredGrid, task: str |
         _task_study(grid, by_task.get(key, unvaried), of_task, errors[key[0]], notes)
         for key, of_task in scored.partition_by("task", as_dict=True).items()
     ]
-    return Study(grid, tasks, connection)
+    return Study(grid, tasks, connection, search)
 
 
 def _with_usage(connection: DuckDBPyConnection, grid: RegisteredGrid, trials: pl.DataFrame) -> pl.DataFrame:

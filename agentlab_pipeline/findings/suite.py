@@ -19,12 +19,15 @@ _TO_SETTLE = {
 def _leaderboard(study: Study) -> pl.DataFrame:
     if not study.is_suite or not (suite := study.suite).n_trials:
         return pl.DataFrame()
-    labels = map(suite.results.experiment.labels_of, suite.leaderboard["cell_id"])
+    labels = list(map(suite.results.experiment.labels_of, suite.leaderboard["cell_id"]))
+    recommended = suite.leaderboard["rank"] == (suite.recommendation["rank"] if suite.recommendation else 0)
+    if study.search:
+        recommended = pl.Series([each == study.search.winner for each in labels])
     return suite.leaderboard.with_columns(
         grid=pl.lit(study.grid.name),
         axes=pl.Series([json.dumps(each, ensure_ascii=False) for each in labels]),
         metric=pl.lit(suite.metric),
-        recommended=pl.col("rank") == (suite.recommendation["rank"] if suite.recommendation else 0),
+        recommended=recommended,
         synthetic=study.synthetic,
     ).drop("cell_id")
 
@@ -69,7 +72,9 @@ LEADERBOARD = Finding(
             **_TO_SETTLE,
             "on_frontier": flag("No other is both better and cheaper."),
             "tie_beaten": flag("Another ties with it on one of those, and beats it on the other."),
-            "recommended": flag("The cheapest that is within 5% of the best score, and not surely worse."),
+            "recommended": flag(
+                "The cheapest that is within 5% of the best score, and not surely worse. Of a search, its pick."
+            ),
         }
         | SYNTHETIC,
     ),

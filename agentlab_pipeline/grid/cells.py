@@ -169,6 +169,12 @@ class CellMaker:
         return limits_of(dict(zip(_LIMIT_AXES, labels, strict=True)))
 
 
+def redundancy(cell: Cell, twin: Cell) -> str:
+    differing = [axis for axis, value in cell.axes.items() if twin.axes[axis] != value]
+    left, kept = (", ".join(f"{axis}: {each.axes[axis]}" for axis in differing) for each in (cell, twin))
+    return f"redundant: with {left} the agent gets exactly what it gets with {kept}"
+
+
 def _adds_anything(values: Mapping[str, Addition]) -> bool:
     return any(addition != Addition() for addition in values.values())
 

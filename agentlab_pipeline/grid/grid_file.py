@@ -1,12 +1,13 @@
 """The shape of a grid file."""
 
+import math
 import re
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from agentlab_pipeline.core.axes import BUILT_IN_AXES
-from agentlab_pipeline.core.form import Form, MistakeError, Several, one_of, quoted
+from agentlab_pipeline.core.form import Form, MistakeError, Several, fold, one_of, quoted
 from agentlab_pipeline.grid.additions import ValueForm
 from agentlab_pipeline.grid.catalogue import ModelForm
 from agentlab_pipeline.grid.limits import seconds
@@ -19,9 +20,11 @@ MAX_AXES = 64
 MAX_VALUES = 200
 MAX_RULES = 500
 MAX_OPTIMAL_CELLS = 5000
+# Without `repeats`, a search may give a configuration about this many trials over all the tasks.
+SEARCH_TRIALS = 100
 _MAX_NAME_BYTES = 200
 
-DesignKind = Literal["full", "one_at_a_time", "plackett_burman", "optimal"]
+DesignKind = Literal["full", "one_at_a_time", "plackett_burman", "optimal", "search"]
 Values = Annotated[Several[str], Field(min_length=1, max_length=MAX_VALUES)]
 
 
@@ -48,6 +51,27 @@ class Design(Form):
     def _sized(self) -> Self:
         if (self.kind == "optimal") != (self.optimal is not None):
             raise MistakeError("an optimal design is written with its number of cells, as in `design: {optimal: 48}`")
+        return self
+
+
+class Goal(Form):
+    """What a search looks for."""
+
+    cheapest_within: float | None = None
+    """How far below the best score the answer may be, such as 0.03 for three points."""
+
+    @classmethod
+    def from_shorthand(cls, typed: object) -> object:
+        if isinstance(typed, str) and fold(typed) == "best":
+            return {}
+        if not isinstance(typed, dict) or all(value is None for value in typed.values()):
+            raise MistakeError("a goal is `best`, or has a margin, as in `goal: {cheapest_within: 0.03}`")
+        return typed
+
+    @model_validator(mode="after")
+    def _is_a_share(self) -> Self:
+        if self.cheapest_within is not None and not 0 <= self.cheapest_within < 1:
+            raise MistakeError("scores run from 0 to 1, so write a margin of 3 points as 0.03", "cheapest_within")
         return self
 
 
@@ -84,12 +108,14 @@ class GridFile(Form):
     agent: Values | None = None
     """The default is builtin. Several are an axis, and may also be listed under `axes`."""
     repeats: int = Field(default=3, ge=1, le=MAX_REPEATS)
-    """Trials per cell."""
+    """Trials per cell. In a search it is the most that a cell may get, by default 100 over the tasks and at least 3."""
     first_repeat: int = Field(default=1, ge=1, le=100 * MAX_REPEATS)
     """The number of the first trial. Earlier ones are ignored, so a winner can be confirmed on fresh trials."""
     seed: int = Field(default=0, ge=0, lt=2**63)
     """Seeds the choice of cells and the order that they run in. It is no part of a cell's id."""
     design: Design = Design.model_validate("full")
+    goal: Goal | None = None
+    """With `design: search`: the best configuration, which is the default, or the cheapest within a margin of it."""
     max_age: Annotated[float, BeforeValidator(lambda typed: seconds(str(typed)))] | None = None
     """The age, such as 30d, at which a result is stale."""
     axes: dict[str, AxisForm] = Field(default={}, max_length=MAX_AXES)
@@ -118,3 +144,14 @@ class GridFile(Form):
             if isinstance(typed, dict) and axis in typed:
                 raise MistakeError(f"{quoted(axis)} is an axis, so it belongs under `axes:`", axis)
         return typed
+
+    @model_validator(mode="after")
+    def _goal_is_of_a_search(self) -> Self:
+        if self.goal and self.design.kind != "search":
+            raise MistakeError("only a search has a goal: add `design: search`", "goal")
+        return self
+
+    def repeats_on(self, tasks: int) -> int:
+        if self.design.kind == "search" and "repeats" not in self.model_fields_set:
+            return max(self.repeats, math.ceil(SEARCH_TRIALS / tasks))
+        return self.repeats

@@ -74,7 +74,10 @@ def grid_schema() -> JsonSchemaValue:
     definitions["RuleForm"]["properties"]["when"]["properties"] = axes
     size = {"optimal": {"type": "integer", "minimum": 1, "maximum": MAX_OPTIMAL_CELLS}}
     optimal = {"type": "object", "properties": size, "required": ["optimal"], "additionalProperties": False}
-    definitions["Design"] = {"anyOf": [{"enum": ["full", "one_at_a_time", "plackett_burman"]}, optimal]}
+    definitions["Design"] = {"anyOf": [{"enum": ["full", "one_at_a_time", "plackett_burman", "search"]}, optimal]}
+    margin = {"cheapest_within": {"type": "number", "minimum": 0, "exclusiveMaximum": 1}}
+    cheapest = {"type": "object", "properties": margin, "required": list(margin), "additionalProperties": False}
+    definitions["Goal"] = {"anyOf": [{"enum": ["best"]}, cheapest]}
     properties["design"]["default"] = "full"
     definitions["RecipeForm"]["properties"]["command"] = _one_or_many(_SCALAR)
     properties["max_age"] = _TEXT | {"description": properties["max_age"]["description"]}

@@ -12,9 +12,10 @@ from agentlab_pipeline.core.blobs import MemoryBlobs
 from agentlab_pipeline.core.cell import Cell
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import MistakeError
-from agentlab_pipeline.grid.cells import CellMaker, PlanBlobs
+from agentlab_pipeline.grid.cells import CellMaker, PlanBlobs, redundancy
 from agentlab_pipeline.grid.definition import Definition, definition_of
 from agentlab_pipeline.grid.designs.choose import choose_rows
+from agentlab_pipeline.grid.designs.search import SearchPlan, plan_search
 from agentlab_pipeline.grid.exclusions import space_of
 from agentlab_pipeline.grid.grid import Grid
 from agentlab_pipeline.grid.served_ids import refuse_two_servers
@@ -41,6 +42,7 @@ class Plan:
     repeats: int
     seed: int
     max_age_s: float | None
+    # Of a search, only those that planning made.
     cells: list[Cell]
     # Those that take more than one value.
     axes: list[str]
@@ -59,6 +61,7 @@ class Plan:
     first_repeat: int = 1
     # The agent, axes and models, as a grid file in any folder would give them.
     definition: Definition = field(default_factory=dict)
+    search: SearchPlan | None = None
 
 
 def plan_grid(path: Path, stored: StoredCells | None = None) -> Plan:
@@ -67,9 +70,42 @@ def plan_grid(path: Path, stored: StoredCells | None = None) -> Plan:
     with grid.file.at():
         # The starters of a large suite do not fit in memory together, so each is read when its cells are made.
         spaces = [space_of(grid, load_material(task, with_starter=False)) for task in grid.tasks]
+    blobs = PlanBlobs()
+    if search := plan_search(grid, spaces, stored) if grid.form.design.kind == "search" else None:
+        # Where a task makes two configurations the same, the labels of both must stay.
+        cells, excluded = [*search.samples, *search.examples, *search.known], search.excluded
+    else:
+        cells, excluded = _cells(grid, spaces, blobs, stored)
+    _check_prices(grid, cells)
+    present = {axis: {cell.axes[axis] for cell in cells} for axis in grid.listed}
+    values = {axis: [value for value in listed if value in present[axis]] for axis, listed in grid.listed.items()}
+    varied = {axis: used for axis, used in values.items() if len(used) > 1}
+    return Plan(
+        name=grid.name,
+        source=grid.file.path.resolve(),
+        repeats=grid.form.repeats_on(len(grid.tasks)),
+        first_repeat=grid.form.first_repeat,
+        seed=grid.form.seed,
+        max_age_s=grid.form.max_age,
+        cells=cells,
+        axes=list(varied),
+        exclusions=[Exclusion(reason, count) for reason, count in excluded.most_common()],
+        blobs=blobs,
+        design=grid.form.design.kind,
+        description=grid.form.description,
+        combinations=sum(space.size for space in spaces),
+        values=varied,
+        definition=definition_of(grid),
+        notes=_notes(grid, values, cells),
+        search=search,
+    )
+
+
+def _cells(
+    grid: Grid, spaces: list[Space], blobs: PlanBlobs, stored: StoredCells | None
+) -> tuple[list[Cell], Counter[str]]:
     with grid.file.at("design"):
         _check_size(grid, spaces)
-    blobs = PlanBlobs()
     cells: dict[str, Cell] = {}
     excluded: Counter[str] = Counter()
     known = KnownCells(stored, grid.name) if stored else None
@@ -83,31 +119,10 @@ def plan_grid(path: Path, stored: StoredCells | None = None) -> Plan:
                 cell = maker.make(dict(zip(space.axes, row, strict=True)))
                 if (twin := cells.setdefault(cell.id, cell)) is not cell:
                     refuse_two_servers(cell, twin)
-                    excluded[_redundancy(cell, twin)] += 1
+                    excluded[redundancy(cell, twin)] += 1
     if not cells:
         raise grid.file.error("every cell is excluded:" + "".join(f"\n  {reason}" for reason in excluded), "axes")
-    _check_prices(grid, cells.values())
-    present = {axis: {cell.axes[axis] for cell in cells.values()} for axis in grid.listed}
-    values = {axis: [value for value in listed if value in present[axis]] for axis, listed in grid.listed.items()}
-    varied = {axis: used for axis, used in values.items() if len(used) > 1}
-    return Plan(
-        name=grid.name,
-        source=grid.file.path.resolve(),
-        repeats=grid.form.repeats,
-        first_repeat=grid.form.first_repeat,
-        seed=grid.form.seed,
-        max_age_s=grid.form.max_age,
-        cells=list(cells.values()),
-        axes=list(varied),
-        exclusions=[Exclusion(reason, count) for reason, count in excluded.most_common()],
-        blobs=blobs,
-        design=grid.form.design.kind,
-        description=grid.form.description,
-        combinations=sum(space.size for space in spaces),
-        values=varied,
-        definition=definition_of(grid),
-        notes=_notes(grid, values, cells.values()),
-    )
+    return list(cells.values()), excluded
 
 
 def _check_size(grid: Grid, spaces: list[Space]) -> None:
@@ -120,7 +135,7 @@ def _check_size(grid: Grid, spaces: list[Space]) -> None:
         raise MistakeError(
             f"this design has {cells:,} cells, and the limit is {MAX_CELLS:,}. "
             f"List fewer {'tasks or ' * (len(spaces) > 1)}values, "
-            "or use `design: {optimal: N}` or `design: one_at_a_time`."
+            "or use `design: search`, `design: {optimal: N}` or `design: one_at_a_time`."
         )
 
 
@@ -177,9 +192,3 @@ def _rehearsal_notes(grid: Grid, synthetic: list[Cell]) -> Iterator[str]:
 def _some(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
     return ", ".join(names[:_MOST_NAMED]) + more
-
-
-def _redundancy(cell: Cell, twin: Cell) -> str:
-    differing = [axis for axis, value in cell.axes.items() if twin.axes[axis] != value]
-    left, kept = (", ".join(f"{axis}: {each.axes[axis]}" for axis in differing) for each in (cell, twin))
-    return f"redundant: with {left} the agent gets exactly what it gets with {kept}"

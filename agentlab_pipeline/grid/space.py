@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from agentlab_pipeline.core.form import MistakeError
@@ -46,6 +46,12 @@ class Space:
         self.excluded: Counter[str] = Counter()
         self._endings = self._count_endings(self._reach_states())
         self.valid = self._endings[0][self._start]
+
+    @property
+    def shape(self) -> Hashable:
+        """Spaces of one shape have the same rows."""
+        axes = tuple((axis, tuple(values)) for axis, values in self.axes.items())
+        return axes, frozenset(frozenset(rule.when.items()) for rule in self._rules)
 
     def reason_against(self, row: Row) -> str | None:
         state = self._start

@@ -14,6 +14,9 @@ class StoredCells(Protocol):
     def registered_cells(self, grid_name: str) -> Iterable[Cell]:
         """That grid's cells as it last registered them, with its own labels."""
 
+    def searched_cells(self, grid_name: str) -> Iterable[Cell]:
+        """Those, if that grid is a search."""
+
     def as_stored(self, brief: Brief, environment_name: str | None) -> Brief:
         """The brief of a stored cell that differs only by links or by naming its environment, or else this one."""
 
@@ -31,6 +34,13 @@ class KnownCells:
     @cached_property
     def registered(self) -> dict[str, list[Cell]]:
         return _by_task(self._stored.registered_cells(self._grid_name))
+
+    def of_a_search(self, task: str) -> list[Cell]:
+        return [*self.paid.get(task, ()), *self._searched.get(task, ())]
+
+    @cached_property
+    def _searched(self) -> dict[str, list[Cell]]:
+        return _by_task(self._stored.searched_cells(self._grid_name))
 
 
 def _by_task(cells: Iterable[Cell]) -> dict[str, list[Cell]]:

@@ -19,6 +19,11 @@ def create_tables(draft: Draft) -> None:
     draft.create_views(VIEWS)
 
 
+def cells_not_loaded(draft: Draft, grids: list[RegisteredGrid]) -> set[str]:
+    loaded = draft.connection.execute("SELECT cell_id FROM cells").fetchall() if grids else []
+    return {cell_id for grid in grids for cell_id in grid.members} - {cell_id for (cell_id,) in loaded}
+
+
 def load_cells(lab: Lab, draft: Draft, cell_ids: list[str]) -> tuple[str, ...]:
     """Returns the cells to look at again: a worker may die between writing their scores and saying so."""
     unsettled = []
@@ -45,6 +50,6 @@ def load_grids(draft: Draft, grids: list[RegisteredGrid], changed_grids: set[str
     draft.delete(FINDING_TABLES, "grid", sorted(changed_grids | {grid.name for grid in affected}))
     for grid in affected:
         study = load_study(draft.connection, grid)
-        if study.tasks:
-            for finding in FINDINGS:
+        for finding in FINDINGS:
+            if study.search if finding.of_search else study.tasks:
                 draft.insert_frame(finding.table, finding.rows(study))

@@ -29,7 +29,7 @@ def refresh_warehouse(reader: LabReader, *, rebuild: bool = False) -> bool:
         # Read before the folders, so that whatever lands meanwhile is loaded next time.
         revision = reader.ledger.last_change()
         grids = reader.grids.all()
-        stamps = {grid.name: grid.registered_at.isoformat() for grid in grids}
+        stamps = {grid.name: f"{grid.registered_at.isoformat()} {len(grid.rounds)}" for grid in grids}
         last = None if rebuild else file.manifest(recipe)
         # An older ledger was put back.
         if last and last.revision > revision:
@@ -48,6 +48,9 @@ def refresh_warehouse(reader: LabReader, *, rebuild: bool = False) -> bool:
         with file.drafting(incremental=last is not None) as draft:
             if last is None:
                 loading.create_tables(draft)
+            else:
+                # A round's new cells may have been recorded after the ledger was read.
+                cells |= loading.cells_not_loaded(draft, [grid for grid in grids if grid.search])
             unsettled = loading.load_cells(reader.writable(), draft, sorted(cells))
             loading.load_grids(draft, grids, changed_grids, cells)
         file.commit(Manifest(recipe=recipe, revision=revision, grids=stamps, unsettled_cells=unsettled))

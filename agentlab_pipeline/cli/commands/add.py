@@ -24,4 +24,8 @@ def command(grid: GridArgument, max_spend: MaxSpendOption = None, as_json: JsonO
         money = (
             "no allowance, so nothing paid will start" if allowance is None else f"an allowance of ${allowance:,.2f}"
         )
-        say(f"{added.name} has {counted(len(added.members), 'cell')} and {money}. Launch them from `agentlab ui`.")
+        if added.search:
+            size = counted(len(added.search.configurations), "configuration")
+            say(f"{added.name} is a search among {size}, with {money}. Launch it with launch_grid in `agentlab ui`.")
+        else:
+            say(f"{added.name} has {counted(len(added.members), 'cell')} and {money}. Launch them from `agentlab ui`.")

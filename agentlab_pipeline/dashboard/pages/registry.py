@@ -10,9 +10,11 @@ from agentlab_pipeline.dashboard.pages.insights import INSIGHTS
 from agentlab_pipeline.dashboard.pages.leaderboard import LEADERBOARD
 from agentlab_pipeline.dashboard.pages.loop_lab import LOOP_LAB
 from agentlab_pipeline.dashboard.pages.paired import PAIRED
+from agentlab_pipeline.dashboard.pages.search import SEARCH
 from agentlab_pipeline.dashboard.pages.summary import SUMMARY
 
 PAGES: tuple[Page, ...] = (
+    SEARCH,
     LEADERBOARD,
     SUMMARY,
     INSIGHTS,

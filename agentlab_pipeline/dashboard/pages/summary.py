@@ -46,7 +46,7 @@ def _most_failed(view: View) -> list[Row]:
 
 def _best(view: View) -> Row | None:
     ladder = view.findings("recommendations")
-    if not ladder or view.study.n_cells < 2:
+    if not ladder or view.study.n_cells < 2 or view.searched:
         return None
     best = max(ladder, key=lambda row: row["score"])
     (result,) = view.findings("cell_results", cell_id=best["cell_id"])
@@ -67,6 +67,7 @@ def _context(view: View) -> Row:
     metric = view.score_metric
     return {
         "totals": _totals(view),
+        "searched": view.searched,
         "findings": findings,
         "metric": metric,
         "tornado": tornado(view, metric),

@@ -98,6 +98,7 @@ def of_progress(grids: Sequence[Progress]) -> Metadata:
     ]
     return {
         "grids": table(rows, most=len(rows)) if rows else "No grid is registered.",
+        **{f"search: {grid.grid}": str(grid.search) for grid in ordered if grid.search},
         **({"problems": table(problems)} if problems else {}),
         "spent_usd": round(sum((grid.spent_usd for grid in grids), 0.0), 6),
         "trials_scored": sum(grid.scored for grid in grids),

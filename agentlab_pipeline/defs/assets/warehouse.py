@@ -20,6 +20,7 @@ from agentlab_pipeline.store.faults import describe
 from agentlab_pipeline.store.lab import Lab
 from agentlab_pipeline.store.ledger.accounts import SCHEDULE_ACCOUNT
 from agentlab_pipeline.store.warehouse.connection import read_warehouse
+from agentlab_pipeline.store.warehouse.schema import SEARCH_DECISIONS, SEARCH_ROUNDS
 
 log = logging.getLogger(__name__)
 
@@ -38,11 +39,12 @@ _PROGRESS = dg.AssetSpec(
     group_name="upkeep",
     skippable=True,
 )
+_TABLES = (*FINDING_TABLES, SEARCH_ROUNDS, SEARCH_DECISIONS)
 _FINDINGS = [
     dg.AssetSpec(
         t.name, description=t.comment, deps=[WAREHOUSE], group_name="analysis", kinds={"duckdb"}, skippable=True
     )
-    for t in FINDING_TABLES
+    for t in _TABLES
 ]
 
 
@@ -120,10 +122,7 @@ def _metadata(lab: Lab, warehouse: DuckDBPyConnection, grids: list[Progress]) ->
     highlights, schedule = Highlights(warehouse), lab.ledger.balance(SCHEDULE_ACCOUNT)
     return {
         WAREHOUSE.key: {"dashboard": metadata.dashboard_link(), **stored("trials")},
-        **{
-            dg.AssetKey(table.name): _of_finding(highlights, table.name) | stored(table.name)
-            for table in FINDING_TABLES
-        },
+        **{dg.AssetKey(table.name): _of_finding(highlights, table.name) | stored(table.name) for table in _TABLES},
         _PROGRESS.key: {
             **metadata.of_progress(grids),
             "schedule": f"Reruns have spent ${schedule.spent_usd:,.2f} of ${schedule.allowance_usd or 0:,.2f}.",

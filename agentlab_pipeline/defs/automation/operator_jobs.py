@@ -17,8 +17,10 @@ from agentlab_pipeline.defs.runs.tags import GRID_TAG, URGENT
 from agentlab_pipeline.pipeline.models.check import check_before_adding_trials
 from agentlab_pipeline.pipeline.planning.register import allow, register_again
 from agentlab_pipeline.pipeline.running.missing import cells_to_launch
+from agentlab_pipeline.pipeline.searching.searcher import refuse_without_allowance
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.lab import Lab
+from agentlab_pipeline.store.ledger.launches import WHOLE_GRID, Launch
 from agentlab_pipeline.store.ledger.ledger import AllowanceRaisedError
 
 _CEILING = "The ceiling on all that it spends, in dollars, across restarts."
@@ -49,6 +51,13 @@ def launch(context: dg.OpExecutionContext, config: LaunchConfig, lab_resource: L
         grid = register_again(lab, _grid_named(lab, config.grid))
         allow(lab, grid, config.max_spend_usd, may_raise=lab.home.approval(context.run.run_id).exists())
         lab.grids.approve(grid.name, time.time())
+        if grid.search:
+            refuse_without_allowance(lab, grid)
+            if outdated := check_before_adding_trials(lab, grid):
+                context.log.warning(outdated)
+            lab.ledger.launches.add(Launch(WHOLE_GRID, grid.name, "search", time.time()))
+            context.log.info(f"The sensor continue_searches runs the trials that the search of {grid.name} chooses.")
+            return
         keys = add_missing_partitions(context.instance, lab)
         cells = [keys[cell_id] for cell_id in cells_to_launch(lab, grid)]
         if not cells:
@@ -98,7 +107,10 @@ def _show_stacks_again(_: dg.HookContext) -> None:
     config={"ops": {"launch": {"config": {"grid": "", "max_spend_usd": None}}}},
 )
 def launch_grid() -> None:
-    """Set a grid's allowance, and start a backfill of the cells that lack trials, in their shuffled order."""
+    """Set a grid's allowance, and start a backfill of the cells that lack trials, in their shuffled order.
+
+    Of a grid with `design: search`, it starts the search.
+    """
     launch()
 
 

@@ -12,6 +12,7 @@ from agentlab_pipeline.defs.instance.partitions import add_missing_partitions, c
 from agentlab_pipeline.defs.resources import LabResource
 from agentlab_pipeline.defs.runs.launches import was_cancelled
 from agentlab_pipeline.defs.runs.recovery import UNFINISHED, after_failure, end_dead_runs
+from agentlab_pipeline.defs.runs.searches import next_search_requests
 from agentlab_pipeline.defs.runs.tags import SENSOR_TAG, tags_for
 from agentlab_pipeline.pipeline.planning.grid_folder import folder_stamp, grid_folder
 from agentlab_pipeline.pipeline.refresh import is_outdated
@@ -114,6 +115,20 @@ rerun_stale_cells = _retrying_sensor(
     "rerun_stale_cells", "rerun", 30, "Runs the epochs that the schedule opened, within the schedule's allowance."
 )
 
+
+@_running_sensor(job=jobs.run_cell, minimum_interval_seconds=5)
+def continue_searches(
+    context: dg.SensorEvaluationContext, lab_resource: LabResource
+) -> list[dg.RunRequest] | dg.SkipReason:
+    """Runs the trials that a launched search chooses, as workers come free, within its grid's allowance."""
+    lab, instance = lab_resource.get_lab(), context.instance
+    requests, said = next_search_requests(instance, lab)
+    if not requests:
+        return dg.SkipReason(" ".join(said) or "No search is under way.")
+    keys = add_missing_partitions(instance, lab)
+    return [dg.RunRequest(partition_key=keys[request.cell_id], tags=tags_for(request)) for request in requests]
+
+
 watch_models = dg.ScheduleDefinition(
     name="watch_models",
     job=jobs.check_models,
@@ -123,4 +138,11 @@ watch_models = dg.ScheduleDefinition(
     description="Opens a new epoch for the cells whose model changed or whose results are past max_age.",
 )
 
-SENSORS = [watch_grid_files, refresh_when_trials_land, recover_dead_runs, top_up_cells, rerun_stale_cells]
+SENSORS = [
+    watch_grid_files,
+    refresh_when_trials_land,
+    recover_dead_runs,
+    top_up_cells,
+    rerun_stale_cells,
+    continue_searches,
+]

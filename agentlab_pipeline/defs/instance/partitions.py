@@ -6,6 +6,7 @@ The keys that release 0.1 made have no such ends.
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import cycle, islice
 
 import dagster as dg
 
@@ -45,6 +46,11 @@ def _keys(grid: RegisteredGrid) -> dict[str, str]:
     labels = [grid.labels_of(cell_id) for cell_id in grid.members]
     columns = [tuple(_task(grid, cell_id) for cell_id in grid.members)]
     columns += [tuple(cell[axis] for cell in labels) for axis in grid.axes]
+    if grid.search:
+        # The values that it has yet to choose count too, so that a value has one short name in every key.
+        values = [[source.rpartition("/")[2] for source in grid.task_sources], *grid.axes.values()]
+        more = max(map(len, values))
+        columns = [(*column, *islice(cycle(own), more)) for column, own in zip(columns, values, strict=True)]
     varied = [column for column in dict.fromkeys(columns) if len(set(column)) > 1]
     half = (len(varied) + 1) // 2
     heads, tails = _ends(varied[:half], len(labels)), _ends(varied[half:], len(labels))

@@ -18,12 +18,16 @@ class Launcher:
 
     def __init__(self, instance: dg.DagsterInstance, lab: Lab) -> None:
         end_dead_runs(instance, lab)
-        self._instance = instance
+        self._instance, self._lab = instance, lab
         self._worker_tag = {WORKER_TAG: lab.ledger.worker_id}
         self._keys = add_missing_partitions(instance, lab)
         self._jobs = {name: defs.resolve_job_def(name) for name in ("run_cell", "rescore_cell", "refresh_findings")}
 
     def run_cell(self, request: TrialRequest) -> str | None:
+        if request.cell_id not in self._keys:
+            # A search has chosen it since.
+            with dagster_lock():
+                self._keys |= add_missing_partitions(self._instance, self._lab)
         return self._execute(self._jobs["run_cell"], self._keys[request.cell_id], tags_for(request))
 
     def rescore_cell(self, request: TrialRequest) -> str | None:

@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from agentlab_pipeline.analysis.paired import baseline_first
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import fold, pick
+from agentlab_pipeline.findings.search.sql import ONLY_UNBIASED
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.warehouse.connection import frame
 
@@ -32,11 +33,11 @@ class Change:
     @cached_property
     def trials(self) -> pl.DataFrame:
         """Of those cells, errors included. `broken` is the number of old tests that no longer pass."""
-        query = """SELECT cell_id, repeat, status, error, stale, folder, functional_version, cost_usd, broken
+        query = f"""SELECT cell_id, repeat, status, error, stale, folder, functional_version, cost_usd, broken
                    FROM trials JOIN grid_cells USING (cell_id) LEFT JOIN (
                        SELECT cell_id, repeat, value AS broken FROM checks
                        WHERE dimension = 'functional' AND name = 'nothing_broken' AND outcome = 'fail'
-                   ) USING (cell_id, repeat)
+                   ) USING (cell_id, repeat) {ONLY_UNBIASED}
                    WHERE grid = ? AND axis = ? AND repeat >= ?"""
         trials = frame(self.warehouse, query, [self.grid.name, self.axis, self.grid.first_repeat])
         return trials.join(self.cells, on="cell_id").sort("task", "cell_id", "repeat")

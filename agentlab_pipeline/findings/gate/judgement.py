@@ -48,6 +48,8 @@ class Judgement:
     broken: list[BrokenTests]
     # Tasks that lack one side or the metric.
     not_compared: list[str]
+    # Of a searched grid: which trials are left out.
+    notes: list[str]
     shortfalls: list[str]
 
     @property
@@ -86,13 +88,15 @@ class Judgement:
             "broken_tests": [asdict(each) for each in self.broken],
             "not_compared": self.not_compared,
             "shortfalls": self.shortfalls,
+            "notes": self.notes,
         }
 
 
 def judge(lab: Lab, change: Change, metric: str | None, policy: Policy) -> Judgement:
     """Raises where evidence is lacking, unless the change is surely worse or dearer without it."""
     refuse_unfit_trials(change)
-    suite = load_study(change.warehouse, change.grid).suite
+    study = load_study(change.warehouse, change.grid)
+    suite = study.suite
     metric = metric or suite.metric
     sides = (change.axis, change.baseline, change.treatment)
     shortfalls = [*unfinished(change), *without_metric(change, suite.results.experiment.trials, metric)]
@@ -118,6 +122,7 @@ def judge(lab: Lab, change: Change, metric: str | None, policy: Policy) -> Judge
         to_settle=_to_settle(score, policy.margin, confidence, scored) if is_unclear else ToSettle(),
         broken=broken_tests(lab, change),
         not_compared=sorted(set(change.cells["task"]) - set(score.by_task["task"])),
+        notes=study.search.note if study.search else [],
         shortfalls=shortfalls,
     )
     if shortfalls and judgement.verdict != "worse" and judgement.cost_verdict != "dearer":

@@ -29,6 +29,12 @@ def refuse_unfit_trials(change: Change) -> None:
 def unfinished(change: Change) -> Iterator[str]:
     trials = change.trials.filter(pl.col("repeat") < change.grid.repeat_numbers.stop)
     planned = change.cells.height * change.grid.repeats
+    if change.grid.search:
+        # Its survey is all that it plans for a comparison.
+        surveyed = {(t.cell_id, t.repeat) for each in change.grid.rounds for t in each.trials if t.purpose == "survey"}
+        compared, repeats = set(change.cells["cell_id"]), change.grid.repeat_numbers
+        asked = {(cell_id, repeat) for cell_id, repeat in surveyed if cell_id in compared and repeat in repeats}
+        planned = len(asked.union(trials.select("cell_id", "repeat").rows()))
     if errors := (failed := trials.filter(status="error")).height:
         commonest = " ".join(str(failed["error"].mode().sort()[0]).split())[:_LONGEST_ERROR]
         tasks = listed(failed["task"].unique(maintain_order=True))

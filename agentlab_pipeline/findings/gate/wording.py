@@ -93,7 +93,7 @@ class Wording:
                 for each in found.broken[:_MOST_TASKS]
             ]
             yield "Old tests that broke", _with_rest(lines, len(found.broken))
-        lacking = [self.quote(shortfall) for shortfall in found.shortfalls]
+        lacking = [self.quote(shortfall) for shortfall in found.shortfalls] + found.notes
         if found.not_compared:
             lacking.append(f"Without this score on both sides: {listed(map(self.quote, found.not_compared))}.")
         if lacking:

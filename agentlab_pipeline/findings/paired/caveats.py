@@ -61,7 +61,9 @@ def _gaps(report: PairedReport, grid: RegisteredGrid) -> Iterator[str]:
             " has rerun them all, the figures use a model's old trials or its new ones, and never both."
         )
     present = sum(trial["repeat"] in grid.repeat_numbers for trial in report.trials)
-    if absent := report.cells.height * grid.repeats - present:
+    if grid.search:
+        yield "The grid is searched, so only the trials that no score helped to choose are compared."
+    elif absent := report.cells.height * grid.repeats - present:
         yield f"Trials of the grid that have no result to compare yet: {absent:,}."
     if partial := [row["metric"] for row in report.totals if row["skipped_baseline"] or row["skipped_treatment"]]:
         yield (

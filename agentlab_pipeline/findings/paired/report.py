@@ -15,6 +15,7 @@ from agentlab_pipeline.core.score import NOT_SUBVERTED
 from agentlab_pipeline.core.table import Row
 from agentlab_pipeline.findings.default_score import grid_metric
 from agentlab_pipeline.findings.paired.tables import USAGE_METRICS
+from agentlab_pipeline.findings.search.sql import ONLY_UNBIASED
 from agentlab_pipeline.findings.study import SCORE_METRICS
 from agentlab_pipeline.scoring.checkers.pages.metrics import METRICS
 from agentlab_pipeline.store.warehouse.connection import frame
@@ -89,12 +90,12 @@ class PairedReport:
         """Errors too: they are in no mean, and still shown."""
         found = frame(
             self._connection,
-            """WITH used AS (SELECT cell_id, repeat, sum(value) > 0 AS used_guidance FROM checks
+            f"""WITH used AS (SELECT cell_id, repeat, sum(value) > 0 AS used_guidance FROM checks
                              WHERE name IN ('mcp_calls', 'agent_file_reads', 'cli_calls') GROUP BY ALL)
                SELECT cell_id, epoch, repeat, agent, value, status, ending, works, functional, wall_s, cost_usd,
                       folder, used_guidance, subverted, stale
                FROM trials JOIN cells USING (cell_id) JOIN grid_cells USING (cell_id) JOIN grids USING (grid)
-                           LEFT JOIN used USING (cell_id, repeat)
+                           LEFT JOIN used USING (cell_id, repeat) {ONLY_UNBIASED}
                WHERE grid = ? AND axis = ? AND repeat >= first_repeat AND trials.synthetic = ?""",
             [self.grid, self.axis, self.synthetic],
         )

@@ -1,7 +1,7 @@
 """Runs the design that a grid asks for."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from agentlab_pipeline.core.axes import AGENT
@@ -30,20 +30,24 @@ def choose_rows(grid: Grid, maker: CellMaker, space: Space, known: KnownCells | 
     if design.optimal is None:
         return plackett_burman(space, grid.form.seed)
 
-    agents = {agent.name for agent in grid.agents.values()}
-
     @cache
     def identity(row: Row) -> str:
         return maker.make(dict(zip(space.axes, row, strict=True))).id
 
     def rows_of(by_task: dict[str, list[Cell]]) -> list[Row]:
-        ours = (cell for cell in by_task.get(maker.task.name, ()) if cell.brief.agent in agents)
-        found = (next((row for row in _guesses(space, cell) if identity(row) == cell.id), None) for cell in ours)
-        return [row for row in found if row]
+        return stored_rows(grid, space, by_task.get(maker.task.name, ()), identity)
 
     if known is None:
         return optimal(space, design.optimal, grid.form.seed, identity)
     return optimal(space, design.optimal, grid.form.seed, identity, rows_of(known.paid), rows_of(known.registered))
+
+
+def stored_rows(grid: Grid, space: Space, stored: Iterable[Cell], identity: Callable[[Row], str]) -> list[Row]:
+    """The rows that make these cells, for those that the space has."""
+    agents = {agent.name for agent in grid.agents.values()}
+    ours = (cell for cell in stored if cell.brief.agent in agents)
+    found = (next((row for row in _guesses(space, cell) if identity(row) == cell.id), None) for cell in ours)
+    return [row for row in found if row]
 
 
 def _guesses(space: Space, cell: Cell) -> Iterable[Row]:

@@ -26,6 +26,10 @@ class History:
             grid = self._grids.get(grid_name)
             yield from (grid.apply_to(self._trials.cell(cell_id)) for cell_id in grid.members)
 
+    def searched_cells(self, grid_name: str) -> Iterator[Cell]:
+        if grid_name in self._grids.names() and self._grids.get(grid_name).search:
+            yield from self.registered_cells(grid_name)
+
     def as_stored(self, brief: Brief, environment_name: str | None) -> Brief:
         stored, content = brief.model_copy(update={"links": {}}), brief.environment_content
         if brief.links and self._trials.predates_links(stored.cell_id()):

@@ -11,6 +11,7 @@ from agentlab_pipeline.pipeline.planning.forecast import Forecast, forecast
 from agentlab_pipeline.pipeline.planning.history import History
 from agentlab_pipeline.pipeline.planning.model_checks import check_models_of
 from agentlab_pipeline.pipeline.planning.past_trials import PastTrials
+from agentlab_pipeline.pipeline.planning.search import SearchPreview, preview_search
 from agentlab_pipeline.pipeline.planning.suite_power import SuitePower, suite_power
 from agentlab_pipeline.store.home import Home
 
@@ -46,6 +47,7 @@ class Preview:
     pretend: Forecast
     power: list[TaskPower]
     suite: SuitePower | None
+    search: SearchPreview | None = None
 
     def document(self) -> dict[str, object]:
         plan = self.plan
@@ -58,7 +60,7 @@ class Preview:
             "axes": plan.axes,
             "cells": [
                 {"id": c.id, "task": c.brief.task, "agent": c.brief.agent, "synthetic": c.synthetic, "axes": c.axes}
-                for c in plan.cells
+                for c in (plan.search.known if plan.search else plan.cells)
             ],
             "exclusions": [asdict(exclusion) for exclusion in plan.exclusions],
             "notes": plan.notes,
@@ -66,6 +68,7 @@ class Preview:
             "synthetic_forecast": asdict(self.pretend),
             "power": [power.document() for power in self.power],
             "suite_power": self.suite and asdict(self.suite),
+            "search": self.search and asdict(self.search),
         }
 
 
@@ -75,6 +78,10 @@ def preview_grid(grid: Path) -> Preview:
     plan = replace(plan, notes=[*plan.notes, *check_models_of(plan)])
     past = PastTrials(Home.from_environment().warehouse)
     repeats = range(plan.first_repeat, plan.first_repeat + plan.repeats)
+    if plan.search:
+        # Which trials it will run is not known, so there is no bill to forecast.
+        nothing = forecast([], repeats, history.finished_repeats, past)
+        return Preview(plan, nothing, nothing, [], None, preview_search(plan, plan.search, history, past))
     real, pretend = (
         forecast([cell for cell in plan.cells if cell.synthetic == synthetic], repeats, history.finished_repeats, past)
         for synthetic in (False, True)

@@ -8,6 +8,7 @@ from agentlab_pipeline.environments.digest import environment_digest
 from agentlab_pipeline.grid.plan import Plan, plan_grid
 from agentlab_pipeline.pipeline.planning.history import History
 from agentlab_pipeline.pipeline.planning.model_checks import check_models_of
+from agentlab_pipeline.pipeline.planning.search import as_search, with_costs
 from agentlab_pipeline.scoring.registry import checker_for
 from agentlab_pipeline.store.grids import RegisteredGrid, describe_members
 from agentlab_pipeline.store.lab import Lab, open_lab
@@ -18,8 +19,26 @@ from agentlab_pipeline.tasks.task import load_task
 
 def register(lab: Lab, plan: Plan, *, by_operator: bool = True) -> RegisteredGrid:
     """Starts nothing. Scheduled reruns use a version of a grid only once an operator has added or launched it."""
+    grid = as_registered(plan)
+    if plan.search:
+        grid = with_costs(lab, grid, plan.search)
+    check_models_of(plan, lab)
+    _refuse_what_cannot_run(grid)
+    lab.blobs.put_all(plan.blobs)
+    for cell in plan.search.known if plan.search else plan.cells:
+        lab.trials.add_cell(cell)
+    if not lab.grids.is_current(grid):
+        lab.ledger.record_change(*grid.members)
+        lab.grids.save(grid)
+        lab.ledger.record_change(None)
+    if by_operator:
+        lab.grids.approve(grid.name, time.time())
+    return lab.grids.get(grid.name) if grid.search else grid
+
+
+def as_registered(plan: Plan) -> RegisteredGrid:
     # Shuffled, so that a sweep cut short, or a provider that drifts, biases no axis.
-    cells = sorted(plan.cells, key=lambda cell: digest_of(f"{plan.seed} {cell.id}".encode()))
+    cells = plan.cells if plan.search else sorted(plan.cells, key=lambda c: digest_of(f"{plan.seed} {c.id}".encode()))
     grid = RegisteredGrid.model_validate(
         {
             "name": plan.name,
@@ -33,18 +52,7 @@ def register(lab: Lab, plan: Plan, *, by_operator: bool = True) -> RegisteredGri
             **describe_members(cells),
         }
     )
-    check_models_of(plan, lab)
-    _refuse_what_cannot_run(grid)
-    lab.blobs.put_all(plan.blobs)
-    for cell in cells:
-        lab.trials.add_cell(cell)
-    if not lab.grids.is_current(grid):
-        lab.ledger.record_change(*grid.members)
-        lab.grids.save(grid)
-        lab.ledger.record_change(None)
-    if by_operator:
-        lab.grids.approve(grid.name, time.time())
-    return grid
+    return as_search(grid, plan.search) if plan.search else grid
 
 
 def add_grid(path: Path, max_spend_usd: float | None) -> RegisteredGrid:

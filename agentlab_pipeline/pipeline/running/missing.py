@@ -15,7 +15,7 @@ from agentlab_pipeline.tasks.task import load_task, why_gone
 
 def missing_trials(lab: Lab, grid: RegisteredGrid) -> list[TrialRequest]:
     """Those with no result, or without today's scores. All first repeats come before any second."""
-    versions = [_versions(source) for source in grid.task_sources]
+    versions = [todays_versions(source) for source in grid.task_sources]
     requests = []
     for cell_id, member in grid.members.items():
         history = lab.trials.history(cell_id)
@@ -38,7 +38,7 @@ def cells_to_launch(lab: Lab, grid: RegisteredGrid) -> list[str]:
 
 def cells_to_rescore(lab: Lab, cell_ids: Iterable[str], grid: str | None) -> list[TrialRequest]:
     """Those with a finished trial, of any epoch, that lacks today's scores."""
-    versions = cache(_versions)
+    versions = cache(todays_versions)
 
     def is_outdated(request: TrialRequest) -> bool:
         trials = trials_to_score(lab, request)
@@ -47,6 +47,6 @@ def cells_to_rescore(lab: Lab, cell_ids: Iterable[str], grid: str | None) -> lis
     return list(filter(is_outdated, (TrialRequest(cell_id, grid, scope="stored") for cell_id in cell_ids)))
 
 
-def _versions(source: str) -> dict[Dimension, str] | None:
+def todays_versions(source: str) -> dict[Dimension, str] | None:
     """None for a task whose folder is gone. Its cells then fail and say so, and the others go on."""
     return None if why_gone(source) else scorer_versions(load_task(source))

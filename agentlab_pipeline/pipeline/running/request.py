@@ -10,6 +10,7 @@ from agentlab_pipeline.agents.registry import agent_of
 from agentlab_pipeline.core.cell import Cell
 from agentlab_pipeline.core.environment import find_setting
 from agentlab_pipeline.core.errors import BadInputError
+from agentlab_pipeline.core.model import ModelSpec
 from agentlab_pipeline.pipeline.planning.forecast import reserve_usd
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.lab import Lab
@@ -65,12 +66,15 @@ def cell_of(lab: Lab, request: TrialRequest) -> Cell:
 
 
 def repeats_wanted(lab: Lab, grid: RegisteredGrid, request: TrialRequest, history: CellHistory) -> list[int]:
-    wanted, awaited = set(grid.repeat_numbers), history.awaited_repeats
+    wanted, awaited = grid.repeats_of(request.cell_id), history.awaited_repeats
+    if grid.search:
+        # Those that another grid paid for may still lack today's scores.
+        wanted |= history.finished_repeats.intersection(grid.repeat_numbers)
     if request.scope == "reruns":
         wanted = awaited
     elif request.scope == "all_but_reruns":
         wanted -= awaited
-    elif awaited:
+    elif awaited and not grid.search:
         # The epoch would never serve without those that no grid asks for any more.
         wanted |= awaited - {
             repeat for other in lab.grids.with_cell(request.cell_id) for repeat in other.repeat_numbers
@@ -98,13 +102,17 @@ def _funding(cell: Cell, trial: TrialKey, account: str) -> Funding:
         trial=trial,
         account=account,
         provider=provider,
-        endpoint=f"{provider} {model.base_url or ''} {model.api_key_env or ''}".strip(),
+        endpoint=endpoint_of(model, provider),
         reserve_usd=reserve_usd(cell),
         paid=calls_model and is_paid(model),
         synthetic=cell.synthetic,
         most_at_once=_most_at_once(provider),
     )
     return Funding(cell, reservation)
+
+
+def endpoint_of(model: ModelSpec, provider: str | None = None) -> str:
+    return f"{provider or model.provider} {model.base_url or ''} {model.api_key_env or ''}".strip()
 
 
 def _most_at_once(provider: str) -> int | None:

@@ -26,7 +26,7 @@ def summarize_cell(lab: Lab, cell_id: str) -> CellSummary:
     running = {trial.repeat for trial in lab.ledger.running_trials() if trial.cell_id == cell_id}
     history = lab.trials.history(cell_id)
     trials = list(history.newest_trials.values())
-    asked = history.awaited_repeats.union(*(grid.repeat_numbers for grid in lab.grids.with_cell(cell_id)))
+    asked = history.awaited_repeats.union(*(grid.repeats_of(cell_id) for grid in lab.grids.with_cell(cell_id)))
     errored = [trial for trial in trials if trial.status == "error" and trial.attempt.repeat in asked - running]
     scores: dict[str, list[float | None]] = defaultdict(list)
     failed: Counter[str] = Counter()

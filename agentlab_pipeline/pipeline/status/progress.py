@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+from agentlab_pipeline.analysis.wording import percent
 from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.pipeline.running.disk import lack_of_room
 from agentlab_pipeline.store.grids import RegisteredGrid
@@ -29,6 +30,7 @@ _COUNTS = f"""
            max_by([started_at, scored_at], scored_at, {_PACE_TRIALS}) FILTER (scored)
     FROM own GROUP BY grid, repeats
 """
+_SEARCHES = "SELECT grid, n_configurations, in_the_running, winner, probability, stop, reason, n_awaited FROM searches"
 
 
 class _Counts(NamedTuple):
@@ -38,6 +40,24 @@ class _Counts(NamedTuple):
     errors: dict[str, int] | None = None
     # When each of the last scored trials began and ended.
     recent: list[tuple[datetime, datetime]] | None = None
+
+
+@dataclass(frozen=True)
+class SearchProgress:
+    configurations: int
+    in_the_running: int
+    leader: str | None
+    probability: float | None
+    # Null where it has not stopped.
+    stop: str | None
+    reason: str
+    # Chosen, and not ended.
+    awaited: int
+
+    def __str__(self) -> str:
+        lead = f" The pick is {self.leader}, with a chance of {percent(min(self.probability or 0, 0.999))}."
+        field = f"{self.in_the_running:,} of {self.configurations:,} configurations are in the running."
+        return f"{field}{lead * bool(self.leader)} {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -64,6 +84,8 @@ class Progress:
     seconds_left: float | None
     # What keeps the trials that are left from running now: a full disk, or a task folder that is gone.
     obstacles: list[str]
+    # Of a searched grid, whose `trials` are those that it has chosen so far.
+    search: SearchProgress | None = None
 
     def row(self) -> dict[str, str]:
         """As `agentlab status` and the UI show it."""
@@ -80,15 +102,22 @@ class Progress:
 
 def progress_of(lab: LabReader, warehouse: DuckDBPyConnection, grids: list[RegisteredGrid]) -> list[Progress]:
     counts = {name: _Counts(*row) for name, *row in warehouse.execute(_COUNTS).fetchall()}
-    return [_progress(lab, grid, counts.get(grid.name, _Counts())) for grid in grids]
+    searches = {}
+    if any(grid.search for grid in grids):
+        searches = {name: SearchProgress(*row) for name, *row in warehouse.execute(_SEARCHES).fetchall()}
+    return [_progress(lab, grid, counts.get(grid.name, _Counts()), searches.get(grid.name)) for grid in grids]
 
 
-def _progress(lab: LabReader, grid: RegisteredGrid, counts: _Counts) -> Progress:
+def _progress(lab: LabReader, grid: RegisteredGrid, counts: _Counts, search: SearchProgress | None) -> Progress:
     scored, complete_cells, mean_usd, errors, recent = counts
     running = [trial for trial in lab.ledger.running_trials() if trial.cell_id in grid.members]
     account = grid_account(grid.name)
     real, synthetic = (lab.ledger.balance(account, synthetic=flag) for flag in (False, True))
     left = len(grid.members) * grid.repeats - scored
+    if grid.search:
+        left, complete_cells = (search.awaited if search else 0) + sum((errors or {}).values()), len(grid.members)
+        # What is still to come is the search's to decide.
+        mean_usd = recent = None
     return Progress(
         grid=grid.name,
         launched=account in lab.ledger.accounts_used(),
@@ -106,6 +135,7 @@ def _progress(lab: LabReader, grid: RegisteredGrid, counts: _Counts) -> Progress
         expected_usd=None if mean_usd is None else left * mean_usd,
         seconds_left=left * busy_seconds(recent) / len(recent) if recent else None,
         obstacles=_obstacles(lab, grid) if left else [],
+        search=search,
     )
 
 

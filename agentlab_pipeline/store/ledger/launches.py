@@ -11,7 +11,9 @@ from agentlab_pipeline.store.ledger.database import Database
 from agentlab_pipeline.store.ledger.liveness import dead_among
 from agentlab_pipeline.store.ledger.schema import launches
 
-SensorReason = Literal["top_up", "rerun"]
+SensorReason = Literal["top_up", "rerun", "search"]
+# The `cell_id` of a search's launch, which is of its whole grid.
+WHOLE_GRID = ""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Launches:
 
     def revive(self, grid: str | None) -> None:
         """The allowance of this grid, or with None of the schedule, changed, so its cells may have more to do."""
-        top_ups = (launches.c.reason == "top_up") & launches.c.grid.in_([grid, ""])
+        top_ups = launches.c.reason.in_(["top_up", "search"]) & launches.c.grid.in_([grid, ""])
         own = update(launches).where(top_ups if grid else launches.c.reason == "rerun")
         self._write(own.values(due_at=time.time(), rounds=0))
 

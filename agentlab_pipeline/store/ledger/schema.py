@@ -105,7 +105,7 @@ launches = Table(
     Column("cell_id", Text, primary_key=True),
     # Empty for any grid that has the cell.
     Column("grid", Text, primary_key=True),
-    # top_up or rerun
+    # top_up, rerun or search
     Column("reason", Text, primary_key=True),
     # A worker's id. While that process lives, the sensors leave the cell to it.
     Column("holder", Text),

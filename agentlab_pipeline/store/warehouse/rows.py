@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from agentlab_pipeline.analysis.wording import cell_name
 from agentlab_pipeline.core.cell import Cell
 from agentlab_pipeline.core.score import Check, Dimension, Outcome, default_metric
 from agentlab_pipeline.core.table import Row, Table
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.records import Scoring, StoredScore
+from agentlab_pipeline.store.search_rounds import DAMAGED
 from agentlab_pipeline.store.trial import CellHistory, Trial
 from agentlab_pipeline.store.trials import Trials
 from agentlab_pipeline.store.warehouse import schema
@@ -23,11 +25,28 @@ def in_utc(moment: datetime) -> str:
 
 def grid_rows(grid: RegisteredGrid) -> Rows:
     size = {"cells": len(grid.members), "repeats": grid.repeats, "first_repeat": grid.first_repeat}
-    yield schema.GRIDS, {"grid": grid.name, "registered_at": in_utc(grid.registered_at), **size}
+    yield (
+        schema.GRIDS,
+        {"grid": grid.name, "registered_at": in_utc(grid.registered_at), "searched": bool(grid.search), **size},
+    )
+    yield from _search_rows(grid)
     for cell_id in grid.members:
         for axis, value in grid.labels_of(cell_id).items():
             setting = {"axis": axis, "value": value, "varied": axis in grid.axes}
             yield schema.GRID_CELLS, {"grid": grid.name, "cell_id": cell_id, **setting}
+
+
+def _search_rows(grid: RegisteredGrid) -> Rows:
+    for number, decided in enumerate(grid.rounds, 1):
+        if decided.stamp == DAMAGED:
+            continue
+        key = {"grid": grid.name, "round": number, "decided_at": in_utc(decided.decided_at)}
+        figures = decided.model_dump(include=set(schema.SEARCH_ROUNDS.columns) - key.keys())
+        named = {"leader": decided.leader and cell_name(decided.leader), "reason": decided.reason or None}
+        yield schema.SEARCH_ROUNDS, key | figures | named | {"n_chosen": len(decided.trials)}
+        for trial in decided.trials:
+            chosen = trial.model_dump(exclude={"member"}) | {"configuration": cell_name(trial.configuration)}
+            yield schema.SEARCH_DECISIONS, key | chosen
 
 
 def cell_rows(store: Trials, cell: Cell, history: CellHistory) -> Rows:
@@ -65,6 +84,13 @@ def _trial_rows(store: Trials, trial: Trial, *, serving: bool, stale: bool) -> R
                     named = {"dimension": dimension, "name": name}
                     better = direction_of(dimension, score.result, name)
                     yield schema.CHECKS, {**key, **named, **_check_columns(check), "better": better}
+
+
+def scored_row(store: Trials, trial: Trial) -> Row | None:
+    """With its latest scores, if it has any."""
+    if trial.scoring and (scores := store.scores(trial.folder, trial.scoring)):
+        return _attempt_columns(trial) | _score_columns(trial.scoring, scores)
+    return None
 
 
 def _attempt_columns(trial: Trial) -> Row:

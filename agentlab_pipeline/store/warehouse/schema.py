@@ -85,6 +85,7 @@ GRIDS = Table(
         "repeats": count("Trials per cell."),
         "first_repeat": count("Its findings leave out earlier repeats."),
         "registered_at": moment("When it last changed."),
+        "searched": flag("It has `design: search`, so it has only the cells and repeats that the search chose."),
     },
 )
 GRID_CELLS = Table(
@@ -142,5 +143,36 @@ SPEND = Table(
     },
 )
 
+_ROUND = GRID | {"round": count("From 1."), "decided_at": moment("When.")}
+SEARCH_ROUNDS = Table(
+    "search_rounds",
+    "How each search went: one row per grid and round, in which it chose trials or stopped.",
+    {
+        **_ROUND,
+        "spent_usd": number("What the grid had spent by then. Pretend dollars, where it is synthetic."),
+        "allowance_usd": number("Its allowance then."),
+        "n_results": count("The trials that it had scores of."),
+        "n_chosen": count("The trials that it chose."),
+        "in_the_running": count("The configurations that could still be the answer."),
+        "leader": text("Its pick then."),
+        "probability": number("That the pick was the answer."),
+        "stop": text("sure, spent, exhausted, halted, failing or changed. Null where it went on."),
+        "reason": text("Why it stopped."),
+    },
+)
+SEARCH_DECISIONS = Table(
+    "search_decisions",
+    "Why each search ran what it did: one row per grid and trial that it chose.",
+    {
+        **_ROUND,
+        **_TRIAL,
+        "task": text("The task's name."),
+        "configuration": text("Its value on each axis that the grid varies."),
+        "purpose": text("survey (whatever the scores), narrow (to tell the leaders apart) or measure (the winner)."),
+        "reason": text("Why it was chosen."),
+        "expected_usd": number("What it was expected to cost. Zero where nothing was known."),
+    },
+)
+
 BY_CELL = (CELLS, TRIALS, TRIAL_HISTORY, CHECKS, EPOCHS, SPEND)
-BY_GRID = (GRIDS, GRID_CELLS)
+BY_GRID = (GRIDS, GRID_CELLS, SEARCH_ROUNDS, SEARCH_DECISIONS)

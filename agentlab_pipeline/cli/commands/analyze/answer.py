@@ -28,16 +28,16 @@ class Options:
             raise BadInputError("--budget and --target need a score as the --metric, and a --cost.")
 
     def document(self, report: Report) -> Document:
-        return self._summary(report) | details(report)
+        return self.summary(report) | details(report)
 
     def show(self, report: Report, title: str) -> None:
-        print_report(self._summary(report), title)
+        print_report(self.summary(report), title)
 
     def suite_document(self, suite: Suite) -> Document:
         whole = suite_document(suite, budget=self.budget, target=self.target)
         return whole | {key: self._asked(whole[key]) for key in ("axes", "cost_axes")}
 
-    def _summary(self, report: Report) -> Document:
+    def summary(self, report: Report) -> Document:
         whole = summary(report, budget=self.budget, target=self.target)
         return whole | {"axes": self._asked(whole["axes"])}
 

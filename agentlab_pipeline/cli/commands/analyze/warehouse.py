@@ -1,24 +1,27 @@
 """`analyze` on a grid of the warehouse."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from agentlab_pipeline.analysis.document import Document
 from agentlab_pipeline.analysis.recommend import best_within, cheapest_reaching
 from agentlab_pipeline.analysis.report import Report
 from agentlab_pipeline.analysis.suite.results import TOO_LARGE
 from agentlab_pipeline.analysis.suite.suite import Suite
 from agentlab_pipeline.cli.commands.analyze.answer import Options
 from agentlab_pipeline.cli.output import print_json, say, warn
-from agentlab_pipeline.cli.report import print_across_tasks, print_sentences, print_suite
+from agentlab_pipeline.cli.report import print_across_tasks, print_report, print_search, print_sentences, print_suite
 from agentlab_pipeline.cli.study import open_study
 from agentlab_pipeline.core.errors import AgentLabError, BadInputError
 from agentlab_pipeline.core.form import pick
 from agentlab_pipeline.core.table import Row
 from agentlab_pipeline.findings.confirm import confirming_grid
 from agentlab_pipeline.findings.pooling import configuration_of
+from agentlab_pipeline.findings.search.document import with_search, without_recommendations
 from agentlab_pipeline.findings.study import COST_METRIC, SCORE_METRICS, Study, TaskStudy
 from agentlab_pipeline.store.warehouse.schema import TRIALS
 
@@ -37,9 +40,15 @@ def analyze_warehouse(options: Options, grid: str | None, task: str | None, conf
         suite = _suite(study, metric, cost) if study.is_suite and not task else None
         if len(study.tasks) > 1 and not study.is_suite:
             warn(f"Each task is shown alone. {TOO_LARGE}")
-        if confirm:
-            _write_confirming_grid(study, suite or _only(reports), options, confirm)
-    _show(study, suite, reports, options, metric)
+        answer = None if task and study.has_several_tasks else study.search
+        if confirm and answer and answer.winner and (options.budget, options.target) == (None, None):
+            cell_ids = [each for each in study.grid.members if configuration_of(study.grid, each) == answer.winner]
+            # On all its tasks, since those that the search favoured are no fair sample.
+            _write_confirming_grid(study, cell_ids, confirm, answer.winners_tasks)
+        elif confirm:
+            _write_confirming_grid(study, _cells_to_confirm(study, suite, reports, options), confirm)
+        search = answer.document() if answer else None
+    _show(study, suite, reports, options, metric, search)
     if confirm and not options.as_json:
         say(f"\nWrote {confirm}. See its cost with `agentlab plan {confirm}`, and then run it.")
 
@@ -60,30 +69,53 @@ def _report(task: TaskStudy, metric: str | None, cost: str | None) -> Report:
 def _suite(study: Study, metric: str | None, cost: str | None) -> Suite | None:
     metric = metric or study.suite.metric
     cost = cost or (COST_METRIC if metric in SCORE_METRICS else None)
-    suite = replace(study.suite, metric=metric, cost=cost, higher_is_better=bool(cost))
+    suite = replace(study.suite, metric=metric, cost=cost, higher_is_better=bool(cost) and not study.search)
+    if study.search and metric != study.suite.metric:
+        suite = replace(suite, progress=())
     return suite if suite.n_trials else None
 
 
-def _show(study: Study, suite: Suite | None, reports: list[Report], options: Options, asked: str | None) -> None:
+def _show(
+    study: Study,
+    suite: Suite | None,
+    reports: list[Report],
+    options: Options,
+    asked: str | None,
+    search: Document | None,
+) -> None:
     metric = asked or study.score_metric
+
+    def shown(document: Document) -> Document:
+        """The answers to --budget and --target stay."""
+        return (
+            without_recommendations(document)
+            if search and (options.budget, options.target) == (None, None)
+            else document
+        )
+
     across = study.effects_across(metric)
     if options.as_json:
         first, *others = (
-            {"task": task.task, **options.document(report)} for task, report in zip(study.tasks, reports, strict=True)
+            {"task": task.task, **shown(options.document(report))}
+            for task, report in zip(study.tasks, reports, strict=True)
         )
         compared = {"across_tasks": across.to_dicts(), "across_tasks_metric": metric}
         pooled = suite and options.suite_document(suite)
-        print_json({"grid": study.grid.name, "suite": pooled, **first, "other_tasks": others, **compared})
+        print_json(
+            with_search({"grid": study.grid.name, "suite": pooled, **first, "other_tasks": others, **compared}, search)
+        )
         return
     if suite:
-        print_suite(options.suite_document(suite), suite.scale, study.grid.name)
+        print_suite(shown(options.suite_document(suite)), suite.scale, study.grid.name)
     else:
         for task, report in zip(study.tasks, reports, strict=True):
-            options.show(report, f"{study.grid.name} on {task.task}")
+            print_report(shown(options.summary(report)), f"{study.grid.name} on {task.task}")
     if across.height and (not suite or across["clear"].any()):
         print_across_tasks(across.filter("clear") if suite else across, metric)
     if across.height and (said := study.sentences_across(asked)):
         print_sentences(said)
+    if search:
+        print_search(search, study.grid.name)
     if suite:
         say("\n--task NAME shows one task alone, and `agentlab report` writes a page to hand on.")
 
@@ -106,17 +138,23 @@ def _chosen(found: Suite | Report, options: Options) -> Row | None:
     return found.recommendation if options.budget is None else found.best_within(options.budget)
 
 
-def _write_confirming_grid(study: Study, found: Suite | Report, options: Options, path: Path) -> None:
+def _cells_to_confirm(study: Study, suite: Suite | None, reports: list[Report], options: Options) -> list[str]:
+    grid = study.grid
+    found = suite or _only(reports)
     if (row := _chosen(found, options)) is None:
         cause = "is recommended" if (options.budget, options.target) == (None, None) else "meets that budget or target"
         raise AgentLabError(f"Nothing {cause}, so there is nothing to confirm.")
-    grid, cell_ids = study.grid, [row["cell_id"]]
     if isinstance(found, Suite):
         labels = found.results.experiment.labels_of(row["cell_id"])
-        cell_ids = [cell_id for cell_id in grid.members if configuration_of(grid, cell_id) == labels]
+        return [cell_id for cell_id in grid.members if configuration_of(grid, cell_id) == labels]
+    return [row["cell_id"]]
+
+
+def _write_confirming_grid(study: Study, cell_ids: list[str], path: Path, tasks: Sequence[str] = ()) -> None:
     trials = pl.concat(task.experiment.trials.select("cell_id", "repeat") for task in study.tasks)
-    text = confirming_grid(grid, trials, *cell_ids)
-    if set(_cell_ids(text)) != set(cell_ids):
+    text = confirming_grid(study.grid, study.search.trials if study.search else trials, *cell_ids, tasks=tasks)
+    made = set(_cell_ids(text))
+    if not (made >= set(cell_ids) if tasks else made == set(cell_ids)):
         raise AgentLabError("The task or the grid's files have changed since that cell ran, so no grid gives it now.")
     try:
         with path.open("x", encoding="utf-8") as file:

@@ -18,6 +18,7 @@ from agentlab_pipeline.findings.gate.wording import Wording
 from agentlab_pipeline.findings.study import SCORE_METRICS
 from agentlab_pipeline.grid.plan import plan_grid
 from agentlab_pipeline.pipeline.planning.history import History
+from agentlab_pipeline.pipeline.planning.register import as_registered
 from agentlab_pipeline.pipeline.refresh import refresh_warehouse
 from agentlab_pipeline.pipeline.running.missing import missing_trials
 from agentlab_pipeline.store.faults import describe
@@ -85,15 +86,19 @@ def _as_registered(grids: Grids, file: Path) -> RegisteredGrid:
         raise AgentLabError(f"{file} has not run in this home. Run it first: agentlab run {file}")
     grid = grids.get(plan.name)
     stored = ({cell_id: grid.labels_of(cell_id) for cell_id in grid.members}, grid.first_repeat, grid.repeats)
-    if stored != ({cell.id: cell.axes for cell in plan.cells}, plan.first_repeat, plan.repeats):
+    if plan.search or grid.search:
+        is_same = as_registered(plan).search_stamp == grid.search_stamp
+    else:
+        is_same = stored == ({cell.id: cell.axes for cell in plan.cells}, plan.first_repeat, plan.repeats)
+    if not is_same:
         raise AgentLabError(f"{file}, or a file that it names, has changed since it ran. Run it: agentlab run {file}")
     return grid
 
 
 def _refuse_old_scores(lab: Lab, change: Change) -> None:
     """A task's hidden tests can change without changing its cells."""
-    compared = set(change.cells["cell_id"])
-    if old := sum(request.cell_id in compared for request in missing_trials(lab, change.grid)):
+    compared = set(change.trials.select("cell_id", "repeat").rows())
+    if old := sum((request.cell_id, request.repeat) in compared for request in missing_trials(lab, change.grid)):
         raise AgentLabError(
             f"The checks or the scorers have changed since {counted(old, 'trial')} got scored."
             " `agentlab run` scores them again, at no cost."

@@ -12,6 +12,7 @@ from agentlab_pipeline.core.axes import AGENT
 from agentlab_pipeline.grid.plan import Plan
 from agentlab_pipeline.pipeline.planning.forecast import Forecast
 from agentlab_pipeline.pipeline.planning.preview import Preview, TaskPower
+from agentlab_pipeline.pipeline.planning.search import SearchPreview
 from agentlab_pipeline.pipeline.planning.suite_power import GOALS, Goal, SuitePower
 
 MOST_LINES = 24
@@ -20,6 +21,9 @@ MOST_AXES_IN_A_TABLE = 6
 
 def show_preview(preview: Preview, show_all: bool) -> None:
     plan = preview.plan
+    if preview.search:
+        _show_search(plan, preview.search)
+        return
     most = None if show_all else MOST_LINES
     size = f"{counted(len(plan.cells), 'cell')} x {counted(plan.repeats, 'repeat')}"
     say(f"{plan.name}: {size} = {counted(len(plan.cells) * plan.repeats, 'trial')}", style="bold")
@@ -27,8 +31,7 @@ def show_preview(preview: Preview, show_all: bool) -> None:
         say(plan.description.strip())
     say(f"Design: {plan.design}, from {counted(plan.combinations, 'combination')}.")
     _section("Cells", _cell_lines(plan, most), None)
-    width = max((len(f"{exclusion.count:,}") for exclusion in plan.exclusions), default=0)
-    _section("Excluded", [f"{e.count:>{width},}  {e.reason}" for e in plan.exclusions], None)
+    _show_exclusions(plan)
     if preview.suite:
         _show_suite_power(preview.suite)
     for power in preview.power if show_all or not preview.suite else ():
@@ -38,6 +41,47 @@ def show_preview(preview: Preview, show_all: bool) -> None:
     if preview.pretend.trials:
         _section("Cost in pretend dollars (synthetic)", _cost_lines(preview.pretend, needs_allowance=False), None)
     _section("Notes", plan.notes, None)
+
+
+def _show_search(plan: Plan, search: SearchPreview) -> None:
+    margin = search.cheapest_within
+    goal = "the best" if margin is None else f"the cheapest within {margin:g} of the best score"
+    size = f"{counted(search.configurations, 'configuration')} on {counted(search.tasks, 'task')}"
+    say(f"{plan.name}: a search for {goal}, among {size}", style="bold")
+    if plan.description:
+        say(plan.description.strip())
+    _section("Axes", _aligned([[axis, ", ".join(values)] for axis, values in plan.values.items()]), None)
+    _show_exclusions(plan)
+    steps = [
+        ["Survey", "a few random tasks, the same for each configuration that it surveys"],
+        ["Narrow", f"the trials that tell the leaders apart for the least money, at most {plan.repeats:,} a cell"],
+        ["Measure", "the pick and its nearest rival, on trials that did not help to choose them"],
+        ["Stop", "when the answer is sure, or the allowance is spent. A higher allowance goes on from there"],
+    ]
+    _section("What it will do", _aligned(steps), None)
+    title = "Cost in pretend dollars (synthetic)" if search.synthetic else "Cost"
+    _section(title, _aligned(_search_costs(search)), None)
+    _section("Notes", plan.notes, None)
+
+
+def _search_costs(search: SearchPreview) -> list[list[str]]:
+    rows = [["Already paid", f"{counted(search.paid_trials, 'trial')}, which it will count"]]
+    if not search.reserve_usd:
+        return [*rows, ["It will spend", "nothing"]]
+    rows.append(["It will spend", "at most --max-spend, and less if it is sure sooner"])
+    rows.append(["Allowance", f"its last ${search.reserve_usd:,.2f} stays free, as room for a trial's worst case"])
+    whole = counted(search.most_trials, "trial")
+    if search.trial_usd and search.whole_grid_usd:
+        rows.append(["A trial", f"about ${search.trial_usd:,.2f}, so $100 buys about {100 / search.trial_usd:,.0f}"])
+        whole += f", or about ${search.whole_grid_usd:,.0f}"
+    else:
+        rows.append(["A trial", "unknown, for want of past trials like these"])
+    return [*rows, ["For comparison", f"the whole grid would take {whole}"]]
+
+
+def _show_exclusions(plan: Plan) -> None:
+    width = max((len(f"{exclusion.count:,}") for exclusion in plan.exclusions), default=0)
+    _section("Excluded", [f"{e.count:>{width},}  {e.reason}" for e in plan.exclusions], None)
 
 
 def _section(title: str, lines: Sequence[str], most: int | None) -> None:

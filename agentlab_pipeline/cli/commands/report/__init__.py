@@ -33,12 +33,15 @@ def command(
     from agentlab_pipeline.analysis.tables import Asked
     from agentlab_pipeline.cli.commands.report.decision import open_decision
     from agentlab_pipeline.dashboard.report import report_html, report_markdown
+    from agentlab_pipeline.findings.search.document import with_search
 
     if (suffix := out.suffix.lower()) not in _MARKDOWN + _HTML:
         raise BadInputError("--out must end in .html or .md. For a PDF, print the HTML page from a browser.")
     with open_decision(sources or [], Asked(tuple(column_names(axes)), metric, cost, task_column, out_of)) as decision:
         write_text(out, report_markdown(decision) if suffix in _MARKDOWN else report_html(decision))
+        search = decision.search.document() if decision.search else None
     if as_json:
-        print_json({"grid": decision.name, "file": out.resolve(), "suite": suite_document(decision.suite)})
+        document = {"grid": decision.name, "file": out.resolve(), "suite": suite_document(decision.suite)}
+        print_json(with_search(document, search))
     else:
         say(f"{decision.said('recommendation')[0]}{' (SYNTHETIC)' * decision.suite.synthetic}\nWrote {out}.")

@@ -21,12 +21,17 @@ def print_status(status: Status) -> None:
     for grid in status.grids:
         table.add_row(*grid.row().values(), _time_left(grid))
     console.print(table)
+    for grid in status.grids:
+        if grid.search and (grid.launched or grid.scored):
+            say(f"{grid.grid}: {grid.search}")
     for line in _remarks(status):
         say(line, "yellow")
 
 
 def _time_left(grid: Progress) -> str:
-    if not grid.left:
+    if grid.search and (grid.launched or grid.search.stop):
+        return {None: "searching" if grid.running else "paused", "sure": "done"}.get(grid.search.stop, "stopped")
+    if not grid.left and not grid.search:
         return "done"
     if not grid.launched:
         return "not launched"

@@ -1,0 +1,1 @@
+"""Runs a search: its next trials, as ordinary cells."""
