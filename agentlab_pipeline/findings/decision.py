@@ -174,7 +174,8 @@ class GridDecision(Decision):
         said = self._of_trials()
         if not (search := self.search):
             return said
-        size = f"{counted(len(search.search.configurations), 'configuration')} on {counted(len(search.search.tasks), 'task')}"
+        configurations, tasks = search.search.shape
+        size = f"{counted(configurations, 'configuration')} on {counted(tasks, 'task')}"
         overview = [*[SYNTHETIC] * search.synthetic, f"A search for {search.goal}, among {size}."]
         return [*(Sentence("overview", text) for text in overview), *(each for each in said if each.kind != "overview")]
 

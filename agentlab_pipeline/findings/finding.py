@@ -18,7 +18,7 @@ _TASKS_AT_ONCE = 500
 class Finding:
     table: Table
     rows: Callable[[Study], pl.DataFrame]
-    # Whether it has rows only for a searched grid.
+    # Such a table has rows for a searched grid even before any trial is scored.
     of_search: bool = False
 
 

@@ -51,5 +51,5 @@ def load_grids(draft: Draft, grids: list[RegisteredGrid], changed_grids: set[str
     for grid in affected:
         study = load_study(draft.connection, grid)
         for finding in FINDINGS:
-            if study.search if finding.of_search else study.tasks:
+            if study.tasks or finding.of_search:
                 draft.insert_frame(finding.table, finding.rows(study))

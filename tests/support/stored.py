@@ -60,7 +60,7 @@ def store_trials(grid_text, result_of, *, spend=False, published=True):
             for repeat in grid.repeat_numbers:
                 if result := result_of(cell, repeat):
                     key = TrialKey(cell_id, epoch, repeat)
-                    number = _spend(lab, grid, key, result) if spend else lab.trials.last_attempt_number(key) + 1
+                    number = record_spend(lab, grid, key, result) if spend else lab.trials.last_attempt_number(key) + 1
                     store_trial(lab, cell, key, result, today[cell.task_source], number, f"grid:{grid.name}")
     lab.ledger.record_change(*grid.members)
     if published:
@@ -120,7 +120,7 @@ def _scores(result, transcript):
     } | result.scores
 
 
-def _spend(lab, grid, key, result):
+def record_spend(lab, grid, key, result):
     (funding,) = requested_trials(lab, TrialRequest(key.cell_id, grid.name, key.repeat))[key]
     if lab.ledger.balance(funding.reservation.account).allowance_usd is None:
         lab.ledger.set_allowance(funding.reservation.account, 100_000)

@@ -19,7 +19,8 @@ def _finding(
     name: str, comment: str, columns: dict[str, Column], rows_of: Callable[[SearchAnswer], list[Row]]
 ) -> Finding:
     def rows(study: Study) -> pl.DataFrame:
-        assert study.search
+        if not study.search:
+            return pl.DataFrame()
         found = pl.DataFrame(rows_of(study.search), {name: _TYPES[column.type] for name, column in columns.items()})
         return found.with_columns(grid=pl.lit(study.grid.name), synthetic=study.search.synthetic)
 

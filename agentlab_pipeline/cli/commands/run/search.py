@@ -55,7 +55,9 @@ def run_search(
             field = _field(grid, rounds[-1]) if rounds else ""
             if rounds and rounds[-1].leader and rounds[-1].in_the_running <= _NARROWER * shown:
                 shown = rounds[-1].in_the_running
-                bar.console.print(f"${rounds[-1].spent_usd:,.2f}: {field}", markup=False, highlight=False)
+                bar.console.print(
+                    f"${rounds[-1].spent_usd:,.2f}: {field}", markup=False, highlight=False, soft_wrap=True
+                )
             while running and not any(future.done() for future in running):
                 bar.update(line, description=f"{on_tick()}, {field}")
                 wait(running, _TICK_S, FIRST_COMPLETED)
