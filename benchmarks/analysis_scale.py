@@ -21,7 +21,8 @@ from agentlab_pipeline.core.score import DIMENSIONS
 from agentlab_pipeline.findings.registry import FINDINGS
 from agentlab_pipeline.findings.study import METRICS, load_study
 from agentlab_pipeline.pipeline.loading import TABLES
-from agentlab_pipeline.store.grids import Member, RegisteredGrid
+from agentlab_pipeline.store.grids import RegisteredGrid
+from agentlab_pipeline.store.search_rounds import Member
 from agentlab_pipeline.store.warehouse import schema
 from agentlab_pipeline.store.warehouse.draft import Draft
 
