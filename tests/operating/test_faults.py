@@ -190,7 +190,7 @@ class InTheUi(Operator):
         kill(self.luck.choice(runs))
 
     def kill_a_server(self):
-        word = self.luck.choice(["defs.servers.daemon", "defs.servers.web", "defs.servers.code"])
+        word = self.luck.choice(["defs.servers.daemon", "defs.servers.web", "defs.servers.code_server"])
         kill(eventually(lambda: self.deployment.ui.running(word))[0])
 
     def kill_a_worker(self):

@@ -1,5 +1,7 @@
 """A search that is launched in the UI."""
 
+import subprocess
+import sys
 import time
 from dataclasses import replace
 
@@ -84,6 +86,11 @@ def test_the_operator_ends_a_search_for_good(instance, how):
     assert not start_runs(instance)
     here("allow", "g", "--max-spend", 200)
     assert not start_runs(instance)
+
+
+def test_reading_scorer_versions_leaves_the_path_that_the_code_servers_runs_inherit():
+    script = "import sys; path = sys.path[:]; import agentlab_pipeline.scoring.code_quality.functions"
+    subprocess.run([sys.executable, "-P", "-c", f"{script}; assert sys.path == path"], check=True)
 
 
 def launch_in_a_browser(url, config):

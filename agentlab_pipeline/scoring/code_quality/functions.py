@@ -1,10 +1,15 @@
 """The length and depth of each function, as lizard reads them."""
 
+import sys
 from typing import NamedTuple
 
-import lizard
-
 from agentlab_pipeline.scoring.source.code import Code
+
+# lizard puts the running script's folder first on the path, where a file could stand in for a library.
+_path = sys.path.copy()
+import lizard  # noqa: E402
+
+sys.path[:] = _path
 
 
 class Function(NamedTuple):

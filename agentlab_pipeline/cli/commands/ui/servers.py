@@ -36,7 +36,7 @@ def run_ui(listener: socket.socket, access: Access) -> None:
     with scratch_folder() as private:
         # A socket in a private folder, so that nothing but the guard can be reached.
         code_socket = str(private / "code")
-        code = [*_PYTHON, "agentlab_pipeline.defs.servers.code", code_socket]
+        code = [*_PYTHON, "agentlab_pipeline.defs.servers.code_server", code_socket]
         web = [*_PYTHON, "agentlab_pipeline.defs.servers.web", code_socket, str(listener.fileno())]
 
         def daemon() -> list[str] | None:
