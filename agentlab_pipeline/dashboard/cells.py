@@ -104,10 +104,12 @@ def verdict(trial: Row) -> str:
     return "does not work" if trial["failed"] else "works" if trial["works"] else "scored"
 
 
-def _why_left_out(trial: Row, counted: Row | None, score: str, study: Study) -> str | None:
+def _why_left_out(trial: Row, counted: Row | None, score: str, study: Study, by_score: bool) -> str | None:
     """Why a trial is not in its cell's mean score. `counted` is the trial as the findings have it."""
     if trial["status"] == "error":
         return "an error is not the agent’s fault"
+    if by_score:
+        return "the search chose it after seeing scores"
     if counted is None:
         unlike = trial["synthetic"] and not study.synthetic
         return "synthetic, beside real trials" if unlike else "of another epoch, while a rerun is half done"
@@ -121,6 +123,9 @@ def trials_document(view: View) -> list[list[object]]:
     score, task = view.score_metric, view.source.analysed(view.study)
     used = task.experiment.trials.select("cell_id", "repeat", score).to_dicts() if task else []
     counted = {(row["cell_id"], row["repeat"]): row for row in used}
+    query = "SELECT task, cell_id, repeat FROM search_trials JOIN members USING (grid, cell_id)"
+    chosen = view.task_rows(f"{query} WHERE grid = $grid AND NOT unbiased") if view.searched else []
+    by_score = {(row["cell_id"], row["repeat"]) for row in chosen}
     return [
         [
             row["cell_id"],
@@ -128,7 +133,7 @@ def trials_document(view: View) -> list[list[object]]:
             trial_path(view.source, view.study, row["cell_id"], row["epoch"], row["repeat"]),
             verdict(row),
             row["failed"],
-            _why_left_out(row, counted.get((row["cell_id"], row["repeat"])), score, view.study),
+            _why_left_out(row, counted.get(key := (row["cell_id"], row["repeat"])), score, view.study, key in by_score),
             *(_short(row[figure]) for figure in (score, COST_METRIC, "cost_usd", "wall_s", "turns")),
         ]
         for row in view.trials()

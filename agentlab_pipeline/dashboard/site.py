@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from agentlab_pipeline.core.table import Row
 from agentlab_pipeline.dashboard.navigation import Links, Navigation
 from agentlab_pipeline.dashboard.page import Page, Scope, View
+from agentlab_pipeline.dashboard.pages.search import SEARCH
 from agentlab_pipeline.dashboard.paths import folder_of, page_name, trial_folder, trial_in, trial_name
 from agentlab_pipeline.dashboard.rendering import STATIC, render
 from agentlab_pipeline.dashboard.source import Source, Study
@@ -102,6 +103,7 @@ class Site:
         shown = {"lab": [], "study": [view.focus], "grid": view.focus and self.source.studies_of(view.grid)}[page.scope]
         synthetic = [study.synthetic for study in shown or () if study]
         marks = {"synthetic": any(synthetic), "partly": not all(synthetic)}
+        marks["surveyed"] = page.scope != "lab" and page is not SEARCH and view.searched
         return self._framed(page.name, page, view, folder, {**marks, **page.context(view)})
 
     def _framed(self, name: str, page: Page | None, view: View, folder: str, variables: Mapping[str, object]) -> str:
@@ -122,5 +124,6 @@ class Site:
             "stylesheet": f"css/{name}.css" if f"css/{name}.css" in self._assets else None,
             "script": f"js/{name}.js" if f"js/{name}.js" in self._assets else None,
             "partly": False,
+            "surveyed": False,
         }
         return render(f"{name}.html", {**frame, **variables})

@@ -101,6 +101,12 @@ def test_the_ordinary_findings_are_not_moved_by_the_trials_that_scores_chose():
     paired = " ".join(here("paired", "g", "--axis", "linter").stdout.split())
     assert "The grid is searched" in paired and "no result to compare yet" not in paired
 
+    with open_source(Home.from_environment(), served=True) as source:
+        site = Site(source)
+        listed = [json.loads(site.get(f"grids/g/tasks/{study.task}/trials.json")) for study in source.studies]
+    reasons = Counter(trial[5] for trials in listed for trial in trials)
+    assert reasons == {None: surveyed, "the search chose it after seeing scores": len(search.ran) - surveyed}
+
     # To another search those trials are no random sample either.
     add_grid(search_grid(name="other", more="seed: 1"), 0)
     assert rows("SELECT count_if(unbiased), count(*) FROM search_trials WHERE grid = 'other'") == [

@@ -4,7 +4,7 @@ from agentlab_pipeline.core.table import Row
 from agentlab_pipeline.dashboard.narrowing_chart import narrowing_chart
 from agentlab_pipeline.dashboard.page import Page, View
 
-_MOST_DECISIONS = 30
+_MOST_DECISIONS = 12
 
 
 def _context(view: View) -> Row:
