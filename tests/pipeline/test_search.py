@@ -41,7 +41,9 @@ def test_a_search_goes_on_with_a_raised_allowance_and_every_command_gives_its_an
     assert stop in ("sure", "spent") and spent(search) <= 80
     trials = before + len(search.ran)
     assert rows("SELECT count(*), max(attempt) FROM trials") == [(trials, 1)]
-    assert rows("SELECT count(*), count(reason) FROM search_decisions") == [(trials, trials)]
+    assert rows(
+        "SELECT count(*), count(reason) FROM search_decisions JOIN search_standing USING (grid, configuration)"
+    ) == [(trials, trials)]
     assert Counter(cell.axes["hint"] for cell, _ in search.ran)["d"] > len(search.ran) / 2
 
     found = here_json("analyze")

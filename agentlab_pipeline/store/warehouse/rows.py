@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from agentlab_pipeline.analysis.wording import cell_name
 from agentlab_pipeline.core.cell import Cell
 from agentlab_pipeline.core.score import Check, Dimension, Outcome, default_metric
 from agentlab_pipeline.core.table import Row, Table
@@ -42,11 +41,16 @@ def _search_rows(grid: RegisteredGrid) -> Rows:
             continue
         key = {"grid": grid.name, "round": number, "decided_at": in_utc(decided.decided_at)}
         figures = decided.model_dump(include=set(schema.SEARCH_ROUNDS.columns) - key.keys())
-        named = {"leader": decided.leader and cell_name(decided.leader), "reason": decided.reason or None}
+        named = {"leader": decided.leader and _named(decided.leader), "reason": decided.reason or None}
         yield schema.SEARCH_ROUNDS, key | figures | named | {"n_chosen": len(decided.trials)}
         for trial in decided.trials:
-            chosen = trial.model_dump(exclude={"member"}) | {"configuration": cell_name(trial.configuration)}
+            chosen = trial.model_dump(exclude={"member"}) | {"configuration": _named(trial.configuration)}
             yield schema.SEARCH_DECISIONS, key | chosen
+
+
+def _named(labels: dict[str, str]) -> str:
+    """As the findings name a configuration, so that their tables can be joined to these."""
+    return ", ".join(f"{axis}={value}" for axis, value in labels.items())
 
 
 def cell_rows(store: Trials, cell: Cell, history: CellHistory) -> Rows:
