@@ -1,6 +1,6 @@
 """What the pipeline adds to a search of 2,000 configurations on 500 tasks. Its trials are planted, and run no agent.
 
-Run: python benchmarks/large_search.py (about 3 minutes)
+Run: python benchmarks/large_search.py (under a minute)
 """
 
 import contextlib

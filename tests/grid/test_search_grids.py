@@ -2,8 +2,13 @@ import jsonschema
 import pytest
 import yaml
 
+from agentlab_pipeline.core.blobs import get_tree
+from agentlab_pipeline.findings.search.view import search_of
 from agentlab_pipeline.grid.json_schema import grid_schema
+from agentlab_pipeline.pipeline.planning.register import add_grid
+from agentlab_pipeline.pipeline.searching.cells import SearchCells
 from agentlab_pipeline.store.home import Home
+from agentlab_pipeline.store.lab import open_lab
 from tests.support.cheap import here, here_json
 from tests.support.grids import own_task, planned, reasons, refusal, write
 
@@ -72,3 +77,24 @@ def test_plan_gives_the_allowance_as_the_bill():
     said = here("plan", "demo-search").stdout
     assert "among 12 configurations on 8 tasks" in said and "at most --max-spend" in said
     assert "Worst case" not in said
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task: [tetris, csv_pipeline]\naxes: {linter: [on, off], human_language: [en, es], effort: [max]}\ntimeout: 5m",
+        "agent: [builtin, codex, pi]\naxes: {model: [synthetic-small], context_noise: [clean, prose_1k]}",
+        "axes: {model: [haiku-4.5, sonnet-4.6], provider: [anthropic, openrouter], max_budget: [0.5, high]}",
+        "axes: {guide: {'no': {}, '1.10': {files: {AGENTS.md: ./guide.md}}}}\nexclude: []\nstep_limit: [5, 9]",
+    ],
+)
+def test_the_cells_that_a_search_makes_later_are_those_of_the_full_grid(text):
+    write("guide.md", "Be brief.")
+    full = {cell.id: cell for cell in planned(text).cells}
+    grid = add_grid(write("search.yaml", f"{text}\ndesign: search"), None)
+    cells, most = SearchCells(open_lab(), grid), search_of(grid).most
+    made = [cells.add(configuration, task)[0] for configuration, task in zip(*most.nonzero(), strict=True)]
+    assert {cell.id: cell for cell in made} == full
+    for cell in made:
+        assert get_tree(open_lab().blobs, cell.brief.files) is not None
+        assert not cell.brief.noise or open_lab().blobs.get(cell.brief.noise)
