@@ -45,7 +45,7 @@ _VIEWS = {
     "search_standing": _of_search("rank, configuration, state, probability, score, cost, n_trials", "rank"),
     "search_rounds": _of_search("round, spent_usd, n_results, in_the_running, leader, stop", "round DESC"),
     "search_decisions": _of_search("round, task, configuration, purpose, reason", "round DESC, cell_id, repeat"),
-    "search_trials": _of_search("", ""),
+    "search_trials": _of_search("cell_id, repeat, purpose, unbiased", "unbiased DESC, cell_id, repeat"),
     "leaderboard": _View(
         "leaderboard",
         ("overview", "recommendation", "caveat"),

@@ -2,8 +2,10 @@ import jsonschema
 import pytest
 import yaml
 
+from agentlab_pipeline.analysis.suite import results
 from agentlab_pipeline.core.blobs import get_tree
 from agentlab_pipeline.findings.search.view import search_of
+from agentlab_pipeline.grid.designs import search
 from agentlab_pipeline.grid.json_schema import grid_schema
 from agentlab_pipeline.pipeline.planning.register import add_grid
 from agentlab_pipeline.pipeline.searching.cells import SearchCells
@@ -44,6 +46,10 @@ def test_a_goal_is_read_and_fits_the_schema(goal, margin):
     text = f"{TWO}design: search\ngoal: {goal}"
     jsonschema.validate(yaml.safe_load(text), grid_schema())
     assert planned(text).search.space.cheapest_within == margin
+
+
+def test_whatever_can_be_searched_can_be_pooled():
+    assert search.MAX_CONFIGURATIONS <= results.MAX_CONFIGURATIONS and search.MAX_PAIRS <= results.MAX_PLACES
 
 
 def test_without_repeats_a_configuration_may_get_about_a_hundred_trials():

@@ -16,10 +16,12 @@ from agentlab_pipeline.grid.plan import plan_grid
 from agentlab_pipeline.pipeline.loading import FINDING_TABLES
 from agentlab_pipeline.pipeline.planning.register import register
 from agentlab_pipeline.store.lab import open_lab
+from agentlab_pipeline.store.warehouse.schema import SEARCH_DECISIONS, SEARCH_ROUNDS
 from tests.support.browser import served
 from tests.support.cheap import SOLVES, cheap_grid, here, here_json
 from tests.support.grids import planned
 from tests.support.mock_provider import Fault, MockProvider
+from tests.support.searches import Launched, search_grid
 from tests.support.stored import Result, store_trials, without_fsync
 from tests.support.tiny_task import tiny_task
 
@@ -69,12 +71,13 @@ def test_every_finding_has_rows_and_sentences_and_a_link_that_opens(mock, instan
 
     store_trials("name: down\naxes: {linter: [on, off]}", lambda cell, repeat: Result(error="Down."), published=False)
     store_trials("name: thinking\naxes: {effort: [high, max]}", lambda cell, repeat: THINKS, published=False)
+    Launched(search_grid(tasks=2, name="searched"), 100).go(workers=1, most=2)
     tasks = [str(tiny_task(name)) for name in ("one", "two")]
     store_trials(cheap_grid(mock, models=("able", "weak"), hints=("a", "b"), repeats=3, task=tasks).read_text(), result)
     with served() as dashboard:
         monkeypatch.setenv("AGENTLAB_DASHBOARD_URL", dashboard)
         shown = refreshed(instance)
-        for table in FINDING_TABLES:
+        for table in (*FINDING_TABLES, SEARCH_ROUNDS, SEARCH_DECISIONS):
             metadata = shown[table.name]
             assert "sentences" in metadata, table.name
             assert "top rows" in metadata or table.name == "finding_notes", table.name

@@ -18,6 +18,9 @@ from agentlab_pipeline.grid.stored_cells import KnownCells, StoredCells
 from agentlab_pipeline.tasks.material import load_material
 from agentlab_pipeline.tasks.task import Task
 
+# No more than the analysis can pool.
+MAX_CONFIGURATIONS = 5000
+MAX_PAIRS = 10_000_000
 # Configurations that give the agent the same on one task are compared on the others, this many times in all.
 _MOST_TWIN_CHECKS = 10_000
 # A value of an axis can mean something else with each value of these.
@@ -108,14 +111,12 @@ def plan_search(grid: Grid, spaces: Sequence[Space], stored: StoredCells | None)
 
 def _allowed(grid: Grid, spaces: Sequence[Space]) -> dict[Hashable, dict[Row, None]]:
     """By the shape of a task's space: its configurations, as their values of the axes that the grid lists."""
-    # It imports the statistics libraries, which other plans are spared.
-    from agentlab_pipeline.analysis.suite.results import MAX_CONFIGURATIONS, MAX_PLACES
 
     def refuse_past_limits(size: int) -> None:
-        if size > MAX_CONFIGURATIONS or size * len(spaces) > MAX_PLACES:
+        if size > MAX_CONFIGURATIONS or size * len(spaces) > MAX_PAIRS:
             raise MistakeError(
                 f"this search has {size:,} configurations on {len(spaces):,} task{'s' * (len(spaces) > 1)}. The limits"
-                f" are {MAX_CONFIGURATIONS:,} configurations, and {MAX_PLACES:,} pairs of a configuration and a task."
+                f" are {MAX_CONFIGURATIONS:,} configurations, and {MAX_PAIRS:,} pairs of a configuration and a task."
                 " List fewer values, or `exclude` some."
             )
 
