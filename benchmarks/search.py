@@ -39,6 +39,10 @@ SIMULATIONS: dict[str, tuple[Callable[[int], Simulated], float]] = {
     "24 unequal, 20 tasks": (partial(simulated, (4, 3, 2), 20), 0.5),
     "2 equal, 100 tasks": (partial(simulated, (2,), 100, spread=0), 0.7),
     "120 equal, 20 tasks, 3 repeats": (partial(simulated, (6, 5, 4), 20, repeats=3, spread=0), 0.07),
+    "80 unequal, 89 tasks, 5 repeats": (
+        partial(simulated, (80,), 89, repeats=5, spread=1.3, priced=False, per_task=2.5),
+        0.04,
+    ),
     "24 equal, 1 task, graded": (partial(simulated, (4, 3, 2), 1, repeats=50, spread=0, graded=True), 0.15),
     "24 unequal, 1 task, graded": (partial(simulated, (4, 3, 2), 1, repeats=50, graded=True), 0.15),
 }

@@ -54,12 +54,13 @@ def simulated(
     graded: bool = False,
     priced: bool = True,
     quirks: bool = True,
+    per_task: float = 0.9,
 ) -> Simulated:
     """A full grid with axes of these sizes. `spread` is the SD of abilities in logits, and at 0 all are equal.
 
     Of their variance 90% is additive, and 10% is in three pairs of axes. Tasks differ in ease and in how well they tell
-    abilities apart. With `quirks`, each configuration has an effect of its own, and another on each task. Prices say
-    nothing of abilities.
+    abilities apart. With `quirks`, each configuration has an effect of its own, and another on each task, whose SD is
+    `per_task`. Prices say nothing of abilities.
     """
     chance = np.random.default_rng([seed, 1])
     codes = np.array(list(product(*map(range, sizes)))).T
@@ -72,7 +73,7 @@ def simulated(
     ability = spread * _standard(3 * additive() + _standard(paired) + quirks * chance.normal(size=size))
     ease = chance.normal(0, 2.2 if n_tasks > 1 else 0.3, n_tasks)
     level = ability[:, None] * chance.lognormal(0, 0.35, n_tasks) + ease
-    level += chance.normal(0, 0.9 if quirks and spread and n_tasks > 1 else 0, level.shape)
+    level += chance.normal(0, per_task if quirks and spread and n_tasks > 1 else 0, level.shape)
     expected = 50 + 10 * level if graded else expit(level)
     configuration, task, _ = np.indices((size, n_tasks, repeats)).reshape(3, -1)
     mean = expected[configuration, task]

@@ -61,6 +61,23 @@ def test_it_stops_when_sure_and_checks_the_winner_on_fresh_trials():
     assert (again.winner, again.probability, again.score.value) == (2, standing.probability, 0)
 
 
+@pytest.mark.parametrize("swapped", [False, True])
+def test_short_of_sure_the_check_decides_between_the_two_finalists(swapped):
+    search = grid(3, tasks=200)
+    progress, _ = run(search, passing([0.5] * 3), allowance=200)
+    checks = [trial for trial in progress.trials if trial.purpose == "measure"]
+    others = [trial for trial in progress.trials if trial.purpose != "measure"]
+    before = standing_of(search, Progress(others))
+    assert not before.sure and {trial.configuration for trial in checks} == {before.winner, before.runner_up}
+
+    good, bad = (before.runner_up, before.winner) if swapped else (before.winner, before.runner_up)
+    checks = [trial._replace(score=float(trial.configuration == good)) for trial in checks]
+    after = standing_of(search, Progress(others + checks))
+    assert (after.winner, after.runner_up, after.score.held_out, after.lead.held_out) == (good, bad, False, False)
+    size = sum(trial.configuration == good for trial in checks)
+    assert (after.score.low, after.score.n) == approx(((0.025 / 2) ** (1 / size), size)), "either could have won"
+
+
 def test_it_stops_when_the_money_is_spent_and_goes_on_with_more():
     search, result = grid(8, tasks=400), passing([0.5] * 7 + [0.75])
     first, stop = run(search, result, allowance=60)

@@ -2,8 +2,9 @@
 
 Every configuration's slots stand in one random order, which begins with the quarter that the search keeps back. A
 sample is the results in that order up to the first that is lacking, so it is random whichever tasks were favoured.
-Usually no result in it has helped to choose the winner. Where some have, the interval allows for every configuration
-that could have won, and for each doubling of the sample at which the search could have stopped.
+Usually no result in it has helped to choose the two finalists, so the interval need only allow for either's winning.
+Otherwise it allows for every configuration that could have won, and for each doubling of the sample at which the
+search could have stopped.
 """
 
 import math
@@ -35,12 +36,14 @@ class Estimate(NamedTuple):
 class Check:
     """The slots of the winner, or of a rival beside it, in their order. Each array has an entry per slot."""
 
-    def __init__(self, evidence: Evidence, configuration: int, winner: int) -> None:
+    def __init__(self, evidence: Evidence, configuration: int, leader: int, *, final: bool = False) -> None:
+        """`leader` is the pick before the check. In a `final`, the check also decides between the two."""
+        self.final = final
         self.evidence, self.configuration, search = evidence, configuration, evidence.search
         most, order = search.most[configuration], search.task_order[::-1]
         depth, place = np.nonzero(np.arange(most.max(initial=0))[:, None] < most[order])
         task, repeat = order[place], most[order[place]] - 1 - depth
-        kept = (repeat >= search.free[configuration, task]) | evidence.released[[configuration, winner]].any()
+        kept = (repeat >= search.free[configuration, task]) | evidence.released[[configuration, leader]].any()
         table = np.full((search.shape[1], most.max(initial=0)), -1)
         own = np.flatnonzero((evidence.configuration == configuration) & (evidence.repeat < most[evidence.task]))
         table[evidence.task[own], evidence.repeat[own]] = own
@@ -59,7 +62,8 @@ class Check:
         return [(at, Slot(self.configuration, int(self.task[at]), int(self.repeat[at]))) for at in places]
 
     @property
-    def held_out(self) -> bool:
+    def fresh(self) -> bool:
+        """Whether no result in the sample helped to choose the finalists."""
         return not self.evidence.used[self._trial[self._in_sample]].any()
 
     @property
@@ -77,25 +81,27 @@ class Check:
 
 
 def score_of(winner: Check, modelled: float, bounded: bool) -> Estimate:
-    ways = 1 if winner.held_out else int((winner.evidence.n_used > 0).sum())
-    return _estimate(winner.sample, winner.held_out, (ways, 1), modelled, (0, 1) if bounded else None)
+    ways = 1 + winner.final if winner.fresh else int((winner.evidence.n_used > 0).sum())
+    return _estimate(winner.sample, winner.fresh, winner.final, (ways, 1), modelled, (0, 1) if bounded else None)
 
 
 def lead_of(winner: Check, rival: Check, modelled: float, bounded: bool) -> Estimate:
-    held_out = winner.held_out and rival.held_out
+    fresh, limits = winner.fresh and rival.fresh, (-1, 1) if bounded else None
+    # Two finalists have one difference, whichever wins, so a final needs no wider interval.
     # The rival was chosen for its good results too, which can hide a lead as the winner's can make one.
-    ways = 1 if held_out else int((winner.evidence.n_used > 0).sum())
-    return _estimate(winner.sample - rival.sample, held_out, (ways, ways), modelled, (-1, 1) if bounded else None)
+    ways = 1 if fresh else int((winner.evidence.n_used > 0).sum())
+    return _estimate(winner.sample - rival.sample, fresh, winner.final, (ways, ways), modelled, limits)
 
 
 def _estimate(
-    sample: Floats, held_out: bool, ways: tuple[int, int], modelled: float, limits: tuple[int, int] | None
+    sample: Floats, fresh: bool, final: bool, ways: tuple[int, int], modelled: float, limits: tuple[int, int] | None
 ) -> Estimate:
     """`ways`: how many samples could have been reported for being high, and how many for being low."""
     sample = sample[~np.isnan(sample)]
     if (size := len(sample)) < 2:
         return Estimate(modelled, None, None, size)
-    mean, tails = float(sample.mean()), _TAIL / np.array(ways) / [1 if held_out else math.log2(size), 1]
+    mean, tails = float(sample.mean()), _TAIL / np.array(ways) / [1 if fresh else math.log2(size), 1]
+    held_out = fresh and not final
     value = mean if held_out else modelled
     if limits:
         low, high = limits[0] + np.ptp(limits) * _exact((sample - limits[0]) / np.ptp(limits), tails)

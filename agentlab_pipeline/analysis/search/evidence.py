@@ -14,7 +14,7 @@ _RELEASED_AT = 0.75
 class Evidence:
     """Each array has an entry per trial, in an order that does not depend on the order given."""
 
-    def __init__(self, search: Search, progress: Progress) -> None:
+    def __init__(self, search: Search, progress: Progress, *, with_checks: bool = False) -> None:
         self.search, self.progress = search, progress
         columns = list(zip(*progress.trials, strict=True)) or [()] * 6
         slots = np.array(columns[:3], np.intp)
@@ -32,8 +32,8 @@ class Evidence:
         gone = np.bincount([*self.configuration[counted].tolist(), *blocked], minlength=size)
         # By configuration: whether the search may use all of its slots and results.
         self.released: Flags = gone >= _RELEASED_AT * search.free.sum(axis=1)
-        # What the pick may rest on.
-        self.used: Flags = self.finished & (~checks | self.released[self.configuration])
+        # What the model is fitted to. The finalists are chosen without the checks.
+        self.used: Flags = self.finished & (with_checks | ~checks | self.released[self.configuration])
         self.n_used: Integers = np.bincount(self.configuration[self.used], minlength=size)
 
     @cached_property

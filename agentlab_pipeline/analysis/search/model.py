@@ -27,7 +27,7 @@ _PRIOR_WEIGHT = 3
 # A sceptical fit expects this share of the differences between configurations, and holds to that with this weight.
 _SCEPTICAL_SHARE, _SCEPTICAL_WEIGHT = 0.02, 0.5
 # The correlation between repeats of a pair, beyond ability and ease.
-_ALIKE = 0.3
+_ALIKE = 0.5
 # A logit, in standard deviations of a graded score.
 _LOGIT = 0.35
 

@@ -16,6 +16,9 @@ _DOUBTS, _TASKS = 40, 48
 _PARTNERS = 2.0
 # A task that is little known may turn out to be a good one: the bonus at most.
 _CURIOSITY = 0.6
+# The model's favourite tasks need not rank configurations as the whole suite does, so its preference is tempered: by
+# this power of a task's information over the mean, which counts as no less than this.
+_TEMPER, _LEAST_INFORMATION = 0.5, 0.3
 
 
 def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
@@ -31,7 +34,8 @@ def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
         model.link.mean(model.ability.mean[rivals, None] + model.ease.mean, doubt), doubt
     )
     bonus = 1 + _CURIOSITY * doubt / (doubt + 2)
-    appeal = bonus / (costs.weight[rivals, None] * costs.multiple)
+    favour = (information / information.mean(axis=1, keepdims=True)).clip(_LEAST_INFORMATION)
+    appeal = bonus / (costs.weight[rivals, None] * costs.multiple) * favour**-_TEMPER
     counts, room = evidence.counts[rivals], evidence.open_to_narrow[rivals]
     gain = (room > 0) * information * (worth(counts + 1, model.alike) - worth(counts, model.alike))
     tasks = _promising(

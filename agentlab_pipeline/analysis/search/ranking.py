@@ -1,5 +1,6 @@
 """Draws of every configuration's expected score over the suite, and the pick that follows from them."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -22,11 +23,14 @@ _CURVE_POINTS = 33
 
 
 class Ranking:
-    """Some trial must be in use."""
+    """Some trial must be in use. With `finalists`, the pick and the runner-up are those two, in either order."""
 
-    def __init__(self, evidence: Evidence, costs: Costs, *, sceptical: bool = False) -> None:
+    def __init__(
+        self, evidence: Evidence, costs: Costs, *, sceptical: bool = False, finalists: Sequence[int] = ()
+    ) -> None:
         self.evidence, self.costs, self.model = evidence, costs, fit(evidence, costs, sceptical=sceptical)
         self._sceptical = sceptical
+        self._candidates: Flags = np.isin(range(len(costs.price)), finalists) if finalists else evidence.n_used > 0
         self.margin = evidence.search.cheapest_within
         self._chance = np.random.default_rng([evidence.search.seed % 2**64, int(evidence.used.sum())])
         self._n_draws = int(np.clip(_DRAWS_OF_ALL / len(costs.price), _FEWEST_DRAWS, _MOST_DRAWS)) // 2 * 2
@@ -42,7 +46,7 @@ class Ranking:
     @cached_property
     def order(self) -> Integers:
         """The pick, which has a result, and then the others from the likeliest to be the answer."""
-        tried, price = self.evidence.n_used > 0, self.costs.price
+        tried, price = self._candidates, self.costs.price
         pick = np.lexsort((price, -self.score.round(9), ~tried))[0]
         if self.margin is not None:
             within = self._within(self.margin + self.close / 2).mean(axis=1)
@@ -57,7 +61,7 @@ class Ranking:
     @property
     def runner_up(self) -> int | None:
         """Of the others that have a result, the one with the highest score."""
-        others = self.order[1:][self.evidence.n_used[self.order[1:]] > 0]
+        others = self.order[1:][self._candidates[self.order[1:]]]
         return int(others[self.score[others].argmax()]) if len(others) else None
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 from agentlab_pipeline.analysis.additive_model import Floats, Integers
 from agentlab_pipeline.analysis.search.features import Features, features_of
 
-# survey: chosen without looking at any score. narrow: chosen to tell the leaders apart. measure: to check the winner.
+# survey: chosen without looking at any score. narrow: chosen to tell the leaders apart. measure: to check the top two.
 Purpose = Literal["survey", "narrow", "measure"]
 # exhausted: no trial that could change the answer is left to run.
 Stop = Literal["sure", "spent", "exhausted"]

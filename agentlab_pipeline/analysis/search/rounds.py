@@ -12,7 +12,7 @@ from agentlab_pipeline.analysis.search.ranking import SURE, Ranking
 from agentlab_pipeline.analysis.search.records import Choice, Progress, Round, Search, Stop
 from agentlab_pipeline.analysis.search.survey import survey
 
-# Of the allowance, for checking the winner and its nearest rival.
+# Of the allowance, for the final between the pick and its nearest rival, which also measures the winner.
 _CHECK_SHARE = 0.1
 # Trials for each of the two, where money allows.
 _LEAST_CHECK = 30

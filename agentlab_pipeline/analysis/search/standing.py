@@ -62,12 +62,14 @@ def standing_of(search: Search, progress: Progress) -> Standing | None:
     evidence = Evidence(search, progress)
     if not evidence.used.any():
         return None
-    ranking = Ranking(evidence, costs_of(evidence))
+    before = Ranking(evidence, costs_of(evidence))
+    ranking = _after_the_final(before)
     winner, bounded, sure = ranking.pick, ranking.model.bounded, ranking.probability >= SURE
     rival, lead = ranking.runner_up, None
-    check, modelled = Check(evidence, winner, winner), Ranking(evidence, ranking.costs, sceptical=True).score.tolist()
+    check = Check(evidence, winner, before.pick, final=ranking is not before)
+    modelled = Ranking(ranking.evidence, ranking.costs, sceptical=True).score.tolist()
     if rival is not None:
-        lead = lead_of(check, Check(evidence, rival, winner), modelled[winner] - modelled[rival], bounded)
+        lead = lead_of(check, Check(evidence, rival, before.pick), modelled[winner] - modelled[rival], bounded)
     running = _running(ranking, sure)
     trials = np.zeros(len(running)) if sure else _to_settle(ranking, running)
     return Standing(
@@ -82,6 +84,15 @@ def standing_of(search: Search, progress: Progress) -> Standing | None:
         trials_to_settle=int(trials.sum()),
         usd_to_settle=float(trials @ ranking.costs.price),
     )
+
+
+def _after_the_final(before: Ranking) -> Ranking:
+    """Unless the pick was already sure, every trial decides between it and its nearest rival."""
+    earlier = before.evidence
+    if before.probability >= SURE or before.runner_up is None or (earlier.used == earlier.finished).all():
+        return before
+    evidence = Evidence(earlier.search, earlier.progress, with_checks=True)
+    return Ranking(evidence, costs_of(evidence), finalists=(before.pick, before.runner_up))
 
 
 def _running(ranking: Ranking, sure: bool) -> Flags:
