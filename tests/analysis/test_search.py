@@ -91,6 +91,16 @@ def test_it_stops_when_the_money_is_spent_and_goes_on_with_more():
     assert len({trial[:3] for trial in second.trials}) == len(second.trials)
 
 
+def test_a_small_allowance_halves_the_field_on_the_same_tasks():
+    search = grid(16, tasks=400)
+    progress, stop = run(search, passing([0.5] * 16), allowance=400, wanted=8)
+    narrowed = [trial for trial in progress.trials if trial.purpose == "narrow"]
+    first, last = ({trial.configuration for trial in part} for part in (narrowed[:50], narrowed[-30:]))
+    assert stop == "spent" and len(first) >= 10 and len(last) <= 5
+    assert len(narrowed) / len({trial.task for trial in narrowed}) > 3
+    assert len({trial[:3] for trial in progress.trials}) == len(progress.trials)
+
+
 def test_a_round_follows_from_the_seed_and_not_from_the_order_of_the_trials():
     trials = run(grid(3, 3), passing([0.5] * 9), allowance=60)[0].trials
 
@@ -145,17 +155,28 @@ def test_the_cheapest_within_the_margin_is_picked():
     assert (stop, standing_of(search, progress).winner) == ("sure", 1)
 
 
-def test_tasks_that_tell_configurations_apart_get_the_trials():
-    coin = passing([0.5] * 20)
-    trials = run(grid(20, tasks=120), lambda o, t: coin(o, t) if t % 3 == 2 else (t % 3, 1), allowance=400)[0].trials
+def test_narrowing_favours_tasks_that_tell_configurations_apart():
+    search, coin = grid(20, tasks=120, cheapest_within=0.01), passing([0.5] * 20)
+    trials = run(search, lambda o, t: coin(o, t) if t % 3 == 2 else (t % 3, 1), allowance=400)[0].trials
     narrowed = [trial.task % 3 == 2 for trial in trials if trial.purpose == "narrow"]
     assert np.mean(narrowed) > 0.45, "they are a third of the tasks"
 
 
-def test_cheap_tasks_get_the_trials():
-    coin = passing([0.5] * 20)
-    trials = run(grid(20, tasks=120), lambda o, t: (coin(o, t)[0], 1 + 4 * (t % 2)), allowance=700)[0].trials
+def test_narrowing_favours_cheap_tasks():
+    search, coin = grid(20, tasks=120, cheapest_within=0.01), passing([0.5] * 20)
+    trials = run(search, lambda o, t: (coin(o, t)[0], 1 + 4 * (t % 2)), allowance=700)[0].trials
     assert np.mean([trial.task % 2 for trial in trials if trial.purpose == "narrow"]) < 0.25
+
+
+@pytest.mark.parametrize("dull", [(1.0, 1.0), (0.0, 1.0), (None, 9.0)], ids=["all pass", "all fail", "dear"])
+def test_halving_puts_off_tasks_known_to_teach_little_for_their_cost(dull):
+    def result(owner, task):
+        score, cost = (None, 1.0) if task % 2 else dull
+        return float((owner + task // 2) % 2) if score is None else score, cost
+
+    paid = [Trial(owner, task, 0, *result(owner, task)) for owner in range(6) for task in range(60)]
+    trials = run(grid(12, tasks=60, repeats=2), result, allowance=100, trials=paid)[0].trials
+    assert {trial.task % 2 for trial in trials if trial.purpose == "narrow"} == {1}
 
 
 def test_one_task_and_many_repeats_find_the_best_of_thousands_by_their_axis_values():

@@ -16,9 +16,6 @@ _DOUBTS, _TASKS = 40, 48
 _PARTNERS = 2.0
 # A task that is little known may turn out to be a good one: the bonus at most.
 _CURIOSITY = 0.6
-# The model's favourite tasks need not rank configurations as the whole suite does, so its preference is tempered: by
-# this power of a task's information over the mean, which counts as no less than this.
-_TEMPER, _LEAST_INFORMATION = 0.5, 0.3
 
 
 def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
@@ -33,9 +30,7 @@ def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
     information = model.link.information(
         model.link.mean(model.ability.mean[rivals, None] + model.ease.mean, doubt), doubt
     )
-    bonus = 1 + _CURIOSITY * doubt / (doubt + 2)
-    favour = (information / information.mean(axis=1, keepdims=True)).clip(_LEAST_INFORMATION)
-    appeal = bonus / (costs.weight[rivals, None] * costs.multiple) * favour**-_TEMPER
+    appeal = curiosity(doubt) / (costs.weight[rivals, None] * costs.multiple)
     counts, room = evidence.counts[rivals], evidence.open_to_narrow[rivals]
     gain = (room > 0) * information * (worth(counts + 1, model.alike) - worth(counts, model.alike))
     tasks = _promising(
@@ -68,11 +63,15 @@ def narrowing(ranking: Ranking, wanted: int) -> Iterator[Choice]:
             return
         owner, task = int(rivals[row]), int(tasks[column])
         repeat = evidence.open_slots(owner, task)[chosen[row, column]].repeat
-        yield Choice(owner, task, repeat, "narrow", _reason(ranking, owner, task), costs.of(owner, task))
+        yield Choice(owner, task, repeat, "narrow", reason_for(ranking, owner, task), costs.of(owner, task))
         observe(row, column, gain[row, column])
         chosen[row, column] += 1
         more = np.diff(worth(counts[row, column] + chosen[row, column] + np.arange(2), model.alike))[0]
         gain[row, column] = information[row, column] * more * (chosen[row, column] < room[row, column])
+
+
+def curiosity(ease_variance: Floats) -> Floats:
+    return 1 + _CURIOSITY * ease_variance / (ease_variance + 2)
 
 
 def _open_doubts(ranking: Ranking, most: int) -> tuple[Integers, Integers, Floats]:
@@ -93,7 +92,7 @@ def _promising(ranking: Ranking, value: Floats, stake: Floats, most: int) -> Int
     return np.concatenate([old[np.argsort(-merit, kind="stable")[:most]], new[: most // 2]])
 
 
-def _reason(ranking: Ranking, configuration: int, task: int) -> str:
+def reason_for(ranking: Ranking, configuration: int, task: int) -> str:
     role = "It leads" if configuration == ranking.pick else "It is in the running"
     results = ranking.model.cells.mean[ranking.model.cells.task == task]
     kind = "is new" if not len(results) else "has told others apart" if np.ptp(results) else "pairs it with others"

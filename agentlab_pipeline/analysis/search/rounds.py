@@ -7,6 +7,7 @@ from itertools import islice
 from agentlab_pipeline.analysis.search.check import Check
 from agentlab_pipeline.analysis.search.costs import Costs, costs_of
 from agentlab_pipeline.analysis.search.evidence import Evidence
+from agentlab_pipeline.analysis.search.halving import halving, suits_halving
 from agentlab_pipeline.analysis.search.narrowing import narrowing
 from agentlab_pipeline.analysis.search.ranking import SURE, Ranking
 from agentlab_pipeline.analysis.search.records import Choice, Progress, Round, Search, Stop
@@ -52,7 +53,8 @@ def _choices(evidence: Evidence, costs: Costs, left: float, wanted: int) -> tupl
     ranking, allowance = Ranking(evidence, costs), evidence.progress.allowance
     checks = [Check(evidence, each, ranking.pick) for each in (ranking.pick, ranking.runner_up) if each is not None]
     sure = ranking.probability >= SURE
-    narrow = [] if sure else list(narrowing(ranking, wanted))
+    choose = halving if suits_halving(ranking) else narrowing
+    narrow = [] if sure else list(choose(ranking, wanted))
     if not narrow:
         # With money to spare, the check still keeps in proportion to the search.
         searched = costs.weight[evidence.configuration[evidence.purpose != "measure"]].sum()
