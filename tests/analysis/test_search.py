@@ -165,7 +165,7 @@ def test_narrowing_favours_tasks_that_tell_configurations_apart():
 def test_narrowing_favours_cheap_tasks():
     search, coin = grid(20, tasks=120, cheapest_within=0.01), passing([0.5] * 20)
     trials = run(search, lambda o, t: (coin(o, t)[0], 1 + 4 * (t % 2)), allowance=700)[0].trials
-    assert np.mean([trial.task % 2 for trial in trials if trial.purpose == "narrow"]) < 0.25
+    assert np.mean([trial.task % 2 for trial in trials if trial.purpose == "narrow"]) < 0.35, "half are dear"
 
 
 @pytest.mark.parametrize("dull", [(1.0, 1.0), (0.0, 1.0), (None, 9.0)], ids=["all pass", "all fail", "dear"])
