@@ -12,8 +12,8 @@ from agentlab_pipeline.mining.narrowing import related_tests
 from agentlab_pipeline.mining.reasons import Reason, RejectedError
 from agentlab_pipeline.mining.records import Lessons
 from agentlab_pipeline.mining.settings import MineSettings
-from agentlab_pipeline.mining.suspects import suspects_of
-from agentlab_pipeline.scoring.checkers.hidden_tests.recording import Recording, record
+from agentlab_pipeline.mining.suspects import RUNS_OF_A_SUSPECT, suspects_of
+from agentlab_pipeline.scoring.checkers.hidden_tests.recording import Recording, files_of, record
 from agentlab_pipeline.scoring.checkers.hidden_tests.report import twins_among
 from agentlab_pipeline.scoring.checkers.hidden_tests.run import TestRun
 from agentlab_pipeline.scoring.checkers.hidden_tests.runs import Runs
@@ -90,9 +90,21 @@ class Check:
             differing = found.flaky | self._differing(first)
             self._learn(flaky={name for name in differing if _pattern_of(name) not in changing | self._left_out})
             doubted = {*changing, *self.lessons.flaky, *(self._known.doubts(found.expected) if found.expected else ())}
-            if not (more := doubted - self._left_out):
+            if not (more := doubted - self._left_out or self._passed_by_chance(found)):
                 return self._checked(found, failing)
             self._leave_out(more)
+
+    def _passed_by_chance(self, found: Recording) -> set[str]:
+        """Where the starter's verdicts have varied, the fault may be one of chance, and two runs are too few."""
+        if not (found.expected and found.first.passed(self.lessons.flaky) - self._differing(found.first)):
+            return set()
+        to_fix, first = found.expected.must_fix, found.first
+        some = self._runs.arguments_for(files_of([first.results[n] for n in first.passed(to_fix)], self._suite.index))
+        runs = (
+            self._runs.run(self._suite, Work(), None, first.twins, arguments=some) for _ in range(RUNS_OF_A_SUSPECT)
+        )
+        self._learn(flaky=(passed := {name for run in runs for name in run.passed(to_fix)}))
+        return passed - self._left_out
 
     def _first_run(self) -> TestRun:
         """Of the reference: the whole suite or, where that is slow or broken, the tests that go with the change."""

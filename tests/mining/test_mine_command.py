@@ -145,6 +145,12 @@ def test_flaky_tests_are_left_out(repo):
     assert len(kept) <= 9 and len(task.checks.ignore) == 20 - len(kept)
 
 
+def test_a_fault_that_shows_only_by_chance_makes_no_task(repo):
+    repo.commit("Add sure", {"src/sure.js": node_function("sure", "Math.random() < 0.7")})
+    repo.commit("Always answer with yes", node_change("sure", "true", ["sure()"] * 60))
+    assert "has only flaky tests" in agentlab("mine", "shop", expect=1).stderr
+
+
 def test_a_signal_stops_it_and_the_same_command_resumes(repo):
     older = add(repo, "quick")
     wait = "test('waits', () => new Promise((done) => setTimeout(done, 1500)));\n"

@@ -114,7 +114,7 @@ def record(suite: Suite, reference: Work, repeats: int, runs: Runs) -> Recording
     if moved == failing:
         found.only_has_to_load, moved = bool(moved), set()
     guard, after = _fit_guard(suite, reference, first, failing - moved, repeats - 1, runs)
-    some = runs.arguments_for(_files_of([first.results[name] for name in failing], suite.index))
+    some = runs.arguments_for(files_of([first.results[name] for name in failing], suite.index))
     idle = [runs.run(suite, Work(), guard, first.twins, arguments=some) for _ in range(repeats - 1)]
     repeated = failing.union(idle[0].results).intersection(passing) if some else passing
     found.flaky = differing([found.statuses, *(_statuses(run, suite) for run in after)])
@@ -170,7 +170,7 @@ def _collected(suite: Suite, cases: Collection[Case]) -> tuple[str, ...]:
     return tuple(sorted(code | {one.path for one in examples if not is_code(one.path)} - suite.needed))
 
 
-def _files_of(cases: Collection[Case], index: Index) -> set[str]:
+def files_of(cases: Collection[Case], index: Index) -> set[str]:
     """None at all unless each case's file is known, or that of another case of its class or package."""
     files: defaultdict[str, set[str]] = defaultdict(set)
     for case in cases:
@@ -194,7 +194,7 @@ def _old_tests_that_only_fail_to_load(
     moved = set()
     # Where the report does not say which twin is which, there are only as many old ones as are unchanged.
     taken = Counter(first.results[name].name for name in starter.passed(first.results))
-    files = _files_of([first.results[name] for name in unrun], suite.index)
+    files = files_of([first.results[name] for name in unrun], suite.index)
     some = runs.arguments_for([path for path in files if path in suite.starter])
     for name in sorted(runs.run(suite, Work(), None, first.twins, hidden=False, arguments=some).passed(unrun)):
         case = first.results[name]
