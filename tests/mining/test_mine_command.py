@@ -15,7 +15,7 @@ from agentlab_pipeline.tasks.task import load_task
 from tests.support.cheap import here, here_json
 from tests.support.command import AGENTLAB, agentlab
 from tests.support.grids import write
-from tests.support.histories import PACKAGE, Repository, node_change, node_test
+from tests.support.histories import PACKAGE, Repository, node_change, node_function, node_test
 from tests.support.mock_provider import MockProvider, Say
 
 # Nothing listens on a sandbox's own loopback.
