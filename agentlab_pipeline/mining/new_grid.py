@@ -16,12 +16,12 @@ class GridAxes(NamedTuple):
     agents: list[str]
 
 
-def grid_axes(models: list[str] | None, agents: list[str] | None) -> GridAxes:
+def grid_axes(models: list[str], agents: list[str]) -> GridAxes:
     """A misspelt name is refused before the mining, and not after it."""
     catalogue = load_catalogue({})
     return GridAxes(
-        list(dict.fromkeys(model_name(typed, catalogue) for typed in _listed(models))) or _SYNTHETIC,
-        list(dict.fromkeys(pick(typed, agent_names(), "an agent") for typed in _listed(agents))) or ["builtin"],
+        list(dict.fromkeys(model_name(typed, catalogue) for typed in models)) or _SYNTHETIC,
+        list(dict.fromkeys(pick(typed, agent_names(), "an agent") for typed in agents)) or ["builtin"],
     )
 
 
@@ -30,7 +30,3 @@ def write_grid(suite: SuiteFolder, project: str, axes: GridAxes) -> bool:
     folder = plain_name(suite.root.name)
     name = folder if project.lower() in folder.lower() else f"{project}-{folder}"
     return suite.write_once(GRID_FILE, name=name, synthetic=axes.models == _SYNTHETIC, **axes._asdict())
-
-
-def _listed(options: list[str] | None) -> list[str]:
-    return [name.strip() for option in options or () for name in option.split(",") if name.strip()]

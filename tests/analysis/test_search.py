@@ -179,6 +179,7 @@ def test_halving_puts_off_tasks_known_to_teach_little_for_their_cost(dull):
     assert {trial.task % 2 for trial in trials if trial.purpose == "narrow"} == {1}
 
 
+@pytest.mark.thorough
 def test_one_task_and_many_repeats_find_the_best_of_thousands_by_their_axis_values():
     search, chance = grid(5, 5, 5, 4, 4, tasks=1, repeats=20), random.Random(0)
     truth = [100 + 3 * sum(int(value[1]) for value in labels.values()) for labels in search.configurations]

@@ -167,6 +167,7 @@ def test_a_signal_stops_it_and_the_same_command_resumes(repo):
     assert commits(here_json("mine", "shop")) == [newer, older]
 
 
+@pytest.mark.thorough
 def test_an_address_is_cloned_and_a_copy_of_a_commit_is_no_second_task(repo):
     repo.git("checkout", "-qb", "stable")
     original = add(repo, "same")

@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from backports.zstd.zipfile import ZipFile
 
+from agentlab_pipeline.analysis.logs.inspect_ai import ZipFile
 from agentlab_pipeline.core.errors import BadInputError
 from tests.support.cheap import here, here_json
 

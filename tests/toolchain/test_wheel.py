@@ -77,6 +77,8 @@ def test_the_source_imports_nothing_that_only_developers_have():
     needed, owners = needed_by(map(Requirement, declared), set()), packages_distributions()
     modules = grimp.build_graph("agentlab_pipeline", include_external_packages=True, cache_dir=None).modules
     imported = {name for name in modules if not name.startswith("agentlab_pipeline")} - sys.stdlib_module_names
+    # It is imported only from Python 3.14 on, whose standard library has it.
+    imported -= {"compression"}
     assert "dagster" in imported
     assert [name for name in imported if needed.isdisjoint(map(canonicalize_name, owners.get(name, ())))] == []
 

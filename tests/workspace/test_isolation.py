@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from agentlab_pipeline.core.shipped import TASK_FIXTURES
-from agentlab_pipeline.workspace.sandbox import Mount, layout
+from agentlab_pipeline.toolchain import programs
+from agentlab_pipeline.workspace.sandbox import Mount
 from agentlab_pipeline.workspace.sandbox.bubblewrap import arguments
 from agentlab_pipeline.workspace.sandbox.bubblewrap.root import is_real_root
 from tests.support.processes import eventually, unique_sleep
@@ -63,7 +64,7 @@ def test_private_folders_stay_hidden_where_they_lie_among_the_systems(open_sandb
     for name in ("public", "task", "state"):
         (system / name).mkdir(parents=True)
         (system / name / "file").write_text(f"{name}\n")
-    for module in (layout, arguments):
+    for module in (programs, arguments):
         monkeypatch.setattr(module, "SYSTEM_FOLDERS", [*module.SYSTEM_FOLDERS, system])
     # The sandbox's own /tmp would cover them all.
     monkeypatch.setattr(arguments, "TEMPORARY_FOLDERS", {})

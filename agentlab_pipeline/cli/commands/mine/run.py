@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from agentlab_pipeline.cli.options import cores
+from agentlab_pipeline.cli.options import column_names, cores
 from agentlab_pipeline.cli.output import error_console, print_json, printable, say, warn
 from agentlab_pipeline.cli.stopping import on_signals
 from agentlab_pipeline.core.errors import AgentLabError, BadInputError, StoppedError
@@ -49,7 +49,10 @@ class Arguments(NamedTuple):
 
 
 def mine(given: Arguments, as_json: bool) -> None:
-    since, axes = read_since(given.since) if given.since else None, grid_axes(given.models, given.agents)
+    since, axes = (
+        read_since(given.since) if given.since else None,
+        grid_axes(column_names(given.models), column_names(given.agents)),
+    )
     require_repository(given.repository)
     suite, name, stop = SuiteFolder(given.out), project_name(given.repository), Stop()
     writer = None
