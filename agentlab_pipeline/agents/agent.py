@@ -118,8 +118,9 @@ class Assignment:
         return Sandbox(self.workspace, mounts=mounts, env=env, provisions=self.provisions())
 
     def provisions(self) -> Provisions:
-        mounts, env, hide, npm = task_provisions(self.task, for_agent=True)
-        return Provisions([*mounts, *self.mounts], {**env, **self.env}, hide, npm or self.npm)
+        given = task_provisions(self.task, for_agent=True)
+        mounts, env = [*given.mounts, *self.mounts], {**given.env, **self.env}
+        return given._replace(mounts=mounts, env=env, npm=given.npm or self.npm)
 
     def record(self, event: Event) -> None:
         self.transcript.append(event.model_copy(update={"at_s": round(self.clock.elapsed_s, 3)}))

@@ -48,5 +48,7 @@ def open_handover() -> Iterator[Handover]:
             channel.bind(f"/proc/self/fd/{descriptor}/socket")
         finally:
             os.close(descriptor)
+        # The folder around it is private.
+        (folder / "socket").chmod(0o666)
         channel.listen()
         yield Handover(channel, Mount(folder / "socket", _CHANNEL))

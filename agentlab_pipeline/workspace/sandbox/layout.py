@@ -73,6 +73,8 @@ class Layout(NamedTuple):
     # Host folders among SYSTEM_FOLDERS, which must look empty.
     hidden: list[Path]
     limits: SandboxLimits
+    # Whether its processes may make user namespaces, as a build does. They then have no say over root's files.
+    nests: bool = False
 
 
 def folders_to_hide(hide: Iterable[Path]) -> list[Path]:

@@ -29,6 +29,8 @@ class Provisions(NamedTuple):
     hide: Sequence[Path] = ()
     # The pinned npm and its offline cache, which are installed on first use.
     npm: bool = True
+    # As in `Layout`.
+    nests: bool = False
 
 
 # By the workspaces of running attempts. A context variable would not reach the threads that an agent starts.
@@ -70,7 +72,7 @@ class Sandbox:
         self._backend = chosen_backend()
         node_mounts, links = node_layout(self._backend, npm=given.npm) if with_node else ([], {})
         mounts, hidden = [*node_mounts, *given.mounts, *mounts], folders_to_hide([*given.hide, *hide])
-        self._layout = Layout(self.workspace, mounts, links, hidden, limits or SandboxLimits())
+        self._layout = Layout(self.workspace, mounts, links, hidden, limits or SandboxLimits(), given.nests)
         self._environment = {**ENVIRONMENT, **given.env, **(env or {})}
         self._spawn: Spawn | None = None
         self._lock = threading.Lock()

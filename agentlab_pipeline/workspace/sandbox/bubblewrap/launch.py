@@ -29,7 +29,7 @@ STOP_TIMEOUT_S = 10
 
 # No --die-with-parent: it follows the thread that started the sandbox. The supervisor watches its socket instead.
 ISOLATION = ("--unshare-all", "--unshare-user", "--as-pid-1", "--new-session", "--hostname", "sandbox")
-ORDINARY_USER = ["--uid", str(AGENT_ID), "--gid", str(AGENT_ID), "--cap-drop", "ALL", "--disable-userns"]
+ORDINARY_USER = ["--uid", str(AGENT_ID), "--gid", str(AGENT_ID), "--cap-drop", "ALL"]
 HOW_TO_ENABLE = """\
 It needs user namespaces.
   Ubuntu 24.04 and later: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
@@ -51,7 +51,7 @@ class Bubblewrap:
         overlays = [mount.target for mount in layout.mounts if mount.mode == "overlay" and can_overlay(mount.source)]
         with ExitStack() as cleanup:
             chown_to_agent(layout.workspace)
-            arguments = list(layout_arguments(layout, cleanup)), [WORKSPACE, *map(str, limits), *overlays]
+            arguments = list(layout_arguments(layout, cleanup)), [WORKSPACE, *map(str, limits), *overlays], layout.nests
             supervisor = Supervisor(*arguments)
 
             def spawn(argv: Sequence[str], environment: Mapping[str, str], stderr: int) -> SupervisedProcess:
@@ -70,9 +70,10 @@ class Bubblewrap:
 class Supervisor:
     """The harness's end of a running sandbox."""
 
-    def __init__(self, layout: list[str], supervisor_arguments: list[str]) -> None:
+    def __init__(self, layout: list[str], supervisor_arguments: list[str], nests: bool) -> None:
         python = find_program("python3", search_path=SYSTEM_PATH)
         self._program = [str(python), "-SB", "-m", "inside", *supervisor_arguments]
+        self._nests = nests
         self._first_process: int | None = None
         self.socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         try:
@@ -114,7 +115,9 @@ class Supervisor:
         # One socket carries both bubblewrap's report of its child and our signal that the child may go on.
         handshake, theirs = socket.socketpair()
         with handshake, theirs, theirs.dup() as report_to:
-            identity = root_arguments(theirs.fileno()) if is_real_root() else ORDINARY_USER
+            identity = ORDINARY_USER if self._nests else [*ORDINARY_USER, "--disable-userns"]
+            if is_real_root():
+                identity = root_arguments(theirs.fileno(), nests=self._nests)
             sealed = ("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", TOOLS)
             report = ("--info-fd", str(report_to.fileno()))
             self._bubblewrap = subprocess.Popen(

@@ -22,14 +22,15 @@ def is_real_root() -> bool:
     return os.geteuid() == 0 and Path("/proc/self/uid_map").read_text().split()[:2] == ["0", "0"]
 
 
-def root_arguments(handshake: int) -> list[str]:
+def root_arguments(handshake: int, *, nests: bool) -> list[str]:
     """Bubblewrap's last arguments. It waits on `handshake` for `map_users`, and the program that follows drops root."""
     needed = [word for name in ("SETUID", "SETGID", "SETPCAP", "DAC_OVERRIDE") for word in ("--cap-add", f"CAP_{name}")]
-    kept = "-all,+dac_override"
+    # Making a user namespace takes a writable /proc, where some of the kernel's settings have only a file mode to
+    # guard them. So a sandbox gets that or the capability.
+    kept = "-all" if nests else "-all,+dac_override"
     return [
         *("--userns-block-fd", str(handshake), "--cap-drop", "ALL", *needed),
-        # Some of the kernel's settings in /proc are guarded by their file mode alone.
-        *("--remount-ro", "/proc"),
+        *(() if nests else ("--remount-ro", "/proc")),
         str(find_program("setpriv", "util-linux", SYSTEM_PATH)),
         *(f"--reuid={AGENT_ID}", f"--regid={AGENT_ID}", "--clear-groups", "--securebits=+no_setuid_fixup"),
         *(f"--inh-caps={kept}", f"--ambient-caps={kept}", f"--bounding-set={kept}"),

@@ -1,0 +1,1 @@
+"""Container images, unpacked and kept by their content. See docs/images.md."""
