@@ -18,9 +18,9 @@ from agentlab_pipeline.workspace.scratch import scratch_folder
 
 HOSTS_VARIABLE = "AGENTLAB_INSTALL_HOSTS"
 PROXY_PORT = 24818
-_LOOPBACK = ("127.0.0.1", "localhost")
+LOOPBACK = ("127.0.0.1", "localhost")
 _BUNDLE = f"{TOOLS}/certificates.pem"
-_BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS")
+BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS")
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 
 OpenSandbox = Callable[[Sequence[Mount], Mapping[str, str]], Sandbox]
@@ -29,25 +29,25 @@ OpenSandbox = Callable[[Sequence[Mount], Mapping[str, str]], Sandbox]
 @contextmanager
 def online_sandbox(registries: Registries, make: OpenSandbox) -> Iterator[tuple[Sandbox, list[Address]]]:
     """Also gives the addresses that were refused so far. `make` gets the mounts and variables that it must add."""
-    allowed = _allowed(registries)
-    local = {port: (host, port) for host, port in allowed if host in _LOOPBACK and port >= 1024}
+    allowed = allowed_addresses(registries)
+    local = {port: (host, port) for host, port in allowed if host in LOOPBACK and port >= 1024}
     proxy = Proxy(allowed, registries.proxy)
     env = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), f"http://127.0.0.1:{PROXY_PORT}")
-    env |= dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join(_LOOPBACK) if local else "")
+    env |= dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join(LOOPBACK) if local else "")
     folders = [unquote(urlsplit(one).path) for one in registries.addresses if one.startswith("file:")]
     mounts = [Mount(Path(folder), folder) for folder in folders]
     with scratch_folder() as scratch, open_handover() as handover:
-        if certificates := _certificates(registries):
+        if certificates := trusted_certificates(registries):
             (scratch / "bundle").write_bytes(certificates)
             mounts.append(Mount(scratch / "bundle", _BUNDLE))
-            env |= dict.fromkeys(_BUNDLE_VARIABLES, _BUNDLE)
+            env |= dict.fromkeys(BUNDLE_VARIABLES, _BUNDLE)
         with make([*mounts, handover.mount], env | registries.env) as sandbox:
             listener, *others = handover.listeners_in(sandbox, [PROXY_PORT, *local], current_stop())
             with proxy.serving(listener, dict(zip(others, local.values(), strict=True))):
                 yield sandbox, proxy.refused
 
 
-def _allowed(registries: Registries) -> list[Address]:
+def allowed_addresses(registries: Registries) -> list[Address]:
     further = os.environ.get(HOSTS_VARIABLE, "").replace(",", " ").split()
     urls = [*registries.addresses, *(host if "://" in host else f"https://{host}" for host in further)]
     try:
@@ -56,10 +56,10 @@ def _allowed(registries: Registries) -> list[Address]:
         raise SetupError(f"A registry's address, or one in {HOSTS_VARIABLE}, is not valid: {error}.") from None
 
 
-def _certificates(registries: Registries) -> bytes:
+def trusted_certificates(registries: Registries) -> bytes:
     """The system's and the operator's. Such a file may hold a private key too, which is left out."""
     system = ssl.get_default_verify_paths()
-    named = [system.openssl_cafile, "/etc/ssl/certs/ca-certificates.crt", *map(os.environ.get, _BUNDLE_VARIABLES)]
+    named = [system.openssl_cafile, "/etc/ssl/certs/ca-certificates.crt", *map(os.environ.get, BUNDLE_VARIABLES)]
     found: list[bytes] = []
     for path in dict.fromkeys(filter(None, [*named, *registries.certificates])):
         with suppress(OSError):

@@ -7,7 +7,7 @@ import socket
 import ssl
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
@@ -18,6 +18,7 @@ _CHUNK_BYTES = 2**16
 _HOP_BY_HOP = {"connection", "keep-alive", "proxy-authorization", "proxy-connection", "transfer-encoding", "upgrade"}
 
 Address = tuple[str, int]
+Serve = Callable[[socket.socket], object]
 
 
 def address_of(url: str) -> Address:
@@ -31,25 +32,14 @@ class Proxy:
     def __init__(self, allowed: Collection[Address], upstream: str = "") -> None:
         self._allowed = set(allowed)
         self._proxies = ({"all": upstream} if upstream else {}) | getproxies_environment()
-        self._room = threading.Semaphore(MOST_CONNECTIONS)
         self.refused: list[Address] = []
 
-    @contextmanager
-    def serving(self, listener: socket.socket, direct: Mapping[socket.socket, Address]) -> Iterator[None]:
+    def serving(self, listener: socket.socket, direct: Mapping[socket.socket, Address]) -> AbstractContextManager[None]:
         """Each of `direct` leads straight to one address, since tools send nothing for the loopback to a proxy."""
-        serve: dict[socket.socket, Callable[[socket.socket], object]] = {
+        serve: dict[socket.socket, Serve] = {
             listener: lambda client: _Handler(client, ("sandbox", 0), self)  # type: ignore[arg-type]
         }
-        serve |= {one: self._forwarder(address) for one, address in direct.items()}
-        threads = [threading.Thread(target=self._accept, args=entry, daemon=True) for entry in serve.items()]
-        for thread in threads:
-            thread.start()
-        try:
-            yield
-        finally:
-            for one in serve:
-                with one, suppress(OSError):
-                    one.shutdown(socket.SHUT_RDWR)
+        return accepting(serve | {one: self._forwarder(address) for one, address in direct.items()})
 
     def allows(self, address: Address) -> bool:
         if address not in self._allowed and address not in self.refused and len(self.refused) < 20:
@@ -69,20 +59,35 @@ class Proxy:
 
         return forward
 
-    def _accept(self, listener: socket.socket, serve: Callable[[socket.socket], object]) -> None:
-        def serve_one(client: socket.socket) -> None:
-            try:
-                with client, suppress(OSError, ValueError, http.client.HTTPException):
-                    client.settimeout(TIMEOUT_S)
-                    serve(client)
-            finally:
-                self._room.release()
 
+@contextmanager
+def accepting(listeners: Mapping[socket.socket, Serve]) -> Iterator[None]:
+    """Meanwhile, each connection is served in a thread of its own. Closes the listeners."""
+    room = threading.Semaphore(MOST_CONNECTIONS)
+
+    def serve_one(client: socket.socket, serve: Serve) -> None:
+        try:
+            with client, suppress(OSError, ValueError, http.client.HTTPException):
+                client.settimeout(TIMEOUT_S)
+                serve(client)
+        finally:
+            room.release()
+
+    def accept(listener: socket.socket, serve: Serve) -> None:
         with suppress(OSError):
             while True:
                 client = listener.accept()[0]
-                self._room.acquire()
-                threading.Thread(target=serve_one, args=(client,), daemon=True).start()
+                room.acquire()
+                threading.Thread(target=serve_one, args=(client, serve), daemon=True).start()
+
+    for entry in listeners.items():
+        threading.Thread(target=accept, args=entry, daemon=True).start()
+    try:
+        yield
+    finally:
+        for one in listeners:
+            with one, suppress(OSError):
+                one.shutdown(socket.SHUT_RDWR)
 
 
 class _Handler(BaseHTTPRequestHandler):
