@@ -14,11 +14,13 @@ from agentlab_pipeline.core.shipped import SHIPPED
 from agentlab_pipeline.toolchain.cache import cache_folder
 from agentlab_pipeline.toolchain.offline_npm import OFFLINE_REGISTRY
 from agentlab_pipeline.toolchain.programs import SYSTEM_PATH, is_shared
+from agentlab_pipeline.workspace.sandbox.root import Root
 from agentlab_pipeline.workspace.scratch import scratch_root
 
 WORKSPACE = "/workspace"
 HOME = "/home/agent"
 TOOLS = "/opt/sandbox"
+_PACKAGE = Path(__file__).parents[2]
 
 ENVIRONMENT = {
     "PATH": f"{TOOLS}/bin:{SYSTEM_PATH}",
@@ -40,7 +42,13 @@ ENVIRONMENT = {
     "npm_config_update_notifier": "false",
 }
 
-_PACKAGE = Path(__file__).parents[2]
+
+def environment_in(root: Root | None) -> dict[str, str]:
+    """An image's own variables and programs come first, and npm's offline cache is not in it."""
+    if root is None:
+        return ENVIRONMENT
+    ours = {name: value for name, value in ENVIRONMENT.items() if not name.startswith("npm_config_")}
+    return {**ours, **root.environment, "PATH": f"{root.environment['PATH']}:{TOOLS}/bin"}
 
 
 class Mount(NamedTuple):
@@ -75,6 +83,8 @@ class Layout(NamedTuple):
     limits: SandboxLimits
     # Whether its processes may make user namespaces, as a build does. They then have no say over root's files.
     nests: bool = False
+    # Only for a back end that has `runs_images`.
+    root: Root | None = None
 
 
 def folders_to_hide(hide: Iterable[Path]) -> list[Path]:

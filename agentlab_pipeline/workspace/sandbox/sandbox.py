@@ -13,8 +13,10 @@ from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.core.stopping import Stop, current_stop
 from agentlab_pipeline.workspace.sandbox.backend import SandboxProcess, Spawn, chosen_backend
 from agentlab_pipeline.workspace.sandbox.capture import CommandResult, capture
-from agentlab_pipeline.workspace.sandbox.layout import ENVIRONMENT, Layout, Mount, SandboxLimits, folders_to_hide
+from agentlab_pipeline.workspace.sandbox.layout import WORKSPACE, Layout, Mount, SandboxLimits, environment_in, folders_to_hide
 from agentlab_pipeline.workspace.sandbox.node import node_layout
+from agentlab_pipeline.workspace.sandbox.root import Root
+from agentlab_pipeline.workspace.sandbox.runtime import with_runtime
 from agentlab_pipeline.workspace.sandbox.time_limit import TimeLimit
 
 # Linux refuses an argument over 128 KiB, and a character takes up to four bytes.
@@ -31,6 +33,10 @@ class Provisions(NamedTuple):
     npm: bool = True
     # As in `Layout`.
     nests: bool = False
+    root: Root | None = None
+    limits: SandboxLimits | None = None
+    # Called once it is open, to start the image's services.
+    start: "Callable[[Sandbox], None] | None" = None
 
 
 # By the workspaces of running attempts. A context variable would not reach the threads that an agent starts.
@@ -70,10 +76,19 @@ class Sandbox:
         registered = filter(None, map(_provisions.get, (self.workspace, *self.workspace.parents)))
         given = provisions or next(registered, Provisions)()
         self._backend = chosen_backend()
-        node_mounts, links = node_layout(self._backend, npm=given.npm) if with_node else ([], {})
-        mounts, hidden = [*node_mounts, *given.mounts, *mounts], folders_to_hide([*given.hide, *hide])
-        self._layout = Layout(self.workspace, mounts, links, hidden, limits or SandboxLimits(), given.nests)
-        self._environment = {**ENVIRONMENT, **given.env, **(env or {})}
+        self.root, self._start = given.root, given.start
+        # Where commands start.
+        self.folder = (self.root and self.root.workdir) or WORKSPACE
+        if self.root is None:
+            ours, links = node_layout(self._backend, npm=given.npm) if with_node else ([], {})
+        elif getattr(self._backend, "runs_images", False):
+            self.root, ours, links = with_runtime(self.root, with_node=with_node)
+        else:
+            raise SetupError("The task has an image, which the sandbox that AGENTLAB_SANDBOX names cannot run.")
+        mounts, hidden = [*ours, *given.mounts, *mounts], folders_to_hide([*given.hide, *hide])
+        limits = limits or given.limits or SandboxLimits()
+        self._layout = Layout(self.workspace, mounts, links, hidden, limits, given.nests, self.root)
+        self._environment = {**environment_in(self.root), **given.env, **(env or {})}
         self._spawn: Spawn | None = None
         self._lock = threading.Lock()
         self._cleanup = ExitStack()
@@ -83,6 +98,12 @@ class Sandbox:
             if not mount.source.exists():
                 raise SetupError(f"Cannot mount {mount.source.resolve()} in the sandbox: it does not exist.")
         self._spawn = self._cleanup.enter_context(self._backend.open(self._layout))
+        try:
+            if self._start:
+                self._start(self)
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:

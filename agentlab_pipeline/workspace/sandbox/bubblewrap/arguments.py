@@ -17,6 +17,7 @@ from agentlab_pipeline.workspace.scratch import scratch_folder
 TEMPORARY_FOLDERS = {"/tmp": "1777", "/dev/shm": "1777", HOME: "0755"}
 HOST_ETC = ("alternatives", "chromium", "chromium.d", "fonts", "ld.so.cache", "mime.types", "os-release", "services")
 _HERE = Path(__file__).parent
+MADE_UP_ETC = _HERE / "etc"
 
 
 def _system_arguments() -> Iterator[str]:
@@ -38,7 +39,7 @@ def layout_arguments(layout: Layout, cleanup: ExitStack) -> Iterator[str]:
         yield from ("--tmpfs", str(folder), "--remount-ro", str(folder))
     for name in HOST_ETC:
         yield from ("--ro-bind-try", f"/etc/{name}", f"/etc/{name}")
-    for file in sorted((_HERE / "etc").iterdir()):
+    for file in sorted(MADE_UP_ETC.iterdir()):
         yield from ("--ro-bind", str(file), f"/etc/{file.name}")
     yield from ("--proc", "/proc", "--dev", "/dev")
     for temporary, mode in TEMPORARY_FOLDERS.items():
@@ -48,7 +49,7 @@ def layout_arguments(layout: Layout, cleanup: ExitStack) -> Iterator[str]:
     for place, target in layout.links.items():
         yield from ("--symlink", target, place)
     for mount in layout.mounts:
-        yield from _mount_arguments(mount, cleanup)
+        yield from mount_arguments(mount, cleanup)
 
 
 def can_overlay(folder: Path) -> bool:
@@ -64,7 +65,7 @@ def supports_overlays() -> bool:
     return subprocess.run(probe, capture_output=True, env={}).returncode == 0
 
 
-def _mount_arguments(mount: Mount, cleanup: ExitStack) -> list[str]:
+def mount_arguments(mount: Mount, cleanup: ExitStack) -> list[str]:
     source = mount.source.resolve()
     if mount.mode != "overlay":
         return ["--bind" if mount.mode == "writable" else "--ro-bind", str(source), mount.target]

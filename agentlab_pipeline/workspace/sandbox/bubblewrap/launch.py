@@ -13,6 +13,7 @@ from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.toolchain.programs import SYSTEM_PATH, find_bubblewrap, find_program
 from agentlab_pipeline.workspace.sandbox.backend import Spawn
 from agentlab_pipeline.workspace.sandbox.bubblewrap.arguments import can_overlay, layout_arguments
+from agentlab_pipeline.workspace.sandbox.bubblewrap.image import NEEDS_OVERLAYS, image_arguments
 from agentlab_pipeline.workspace.sandbox.bubblewrap.process import SupervisedProcess
 from agentlab_pipeline.workspace.sandbox.bubblewrap.root import (
     AGENT_ID,
@@ -29,7 +30,8 @@ STOP_TIMEOUT_S = 10
 
 # No --die-with-parent: it follows the thread that started the sandbox. The supervisor watches its socket instead.
 ISOLATION = ("--unshare-all", "--unshare-user", "--as-pid-1", "--new-session", "--hostname", "sandbox")
-ORDINARY_USER = ["--uid", str(AGENT_ID), "--gid", str(AGENT_ID), "--cap-drop", "ALL"]
+# The supervisor gives them up once it is in the image.
+ENTERING_AN_IMAGE = ("SYS_ADMIN", "SYS_CHROOT", "SETPCAP", "SETUID", "SETGID", "DAC_OVERRIDE", "CHOWN", "FOWNER")
 HOW_TO_ENABLE = """\
 It needs user namespaces.
   Ubuntu 24.04 and later: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
@@ -40,6 +42,7 @@ docs/sandbox.md has a narrower way for Ubuntu."""
 
 class Bubblewrap:
     can_overlay = staticmethod(can_overlay)
+    runs_images = True
 
     @property
     def workspace_owner(self) -> tuple[int, int] | None:
@@ -51,7 +54,12 @@ class Bubblewrap:
         overlays = [mount.target for mount in layout.mounts if mount.mode == "overlay" and can_overlay(mount.source)]
         with ExitStack() as cleanup:
             chown_to_agent(layout.workspace)
-            arguments = list(layout_arguments(layout, cleanup)), [WORKSPACE, *map(str, limits), *overlays], layout.nests
+            if layout.root:
+                seen, plan = image_arguments(layout, layout.root, cleanup)
+                folders = [layout.root.workdir or WORKSPACE, plan]
+            else:
+                seen, folders = list(layout_arguments(layout, cleanup)), [WORKSPACE, ""]
+            arguments = layout, seen, [*folders, *map(str, limits), *overlays]
             supervisor = Supervisor(*arguments)
 
             def spawn(argv: Sequence[str], environment: Mapping[str, str], stderr: int) -> SupervisedProcess:
@@ -70,15 +78,16 @@ class Bubblewrap:
 class Supervisor:
     """The harness's end of a running sandbox."""
 
-    def __init__(self, layout: list[str], supervisor_arguments: list[str], nests: bool) -> None:
+    def __init__(self, layout: Layout, seen: list[str], supervisor_arguments: list[str]) -> None:
         python = find_program("python3", search_path=SYSTEM_PATH)
         self._program = [str(python), "-SB", "-m", "inside", *supervisor_arguments]
-        self._nests = nests
+        self._layout = layout
+        self._account = layout.root.account if layout.root else None
         self._first_process: int | None = None
         self.socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         try:
             with theirs:
-                self._start(layout, theirs)
+                self._start(seen, theirs)
         except BaseException:
             self.socket.close()
             raise
@@ -89,6 +98,8 @@ class Supervisor:
                 return
         error_output = self.stop()
         advice = f"\n{HOW_TO_ENABLE}" if _is_about_permission(error_output) else ""
+        if "cannot mount an overlay" in error_output:
+            advice = f"\n{NEEDS_OVERLAYS}"
         raise SetupError(f"The sandbox cannot start, and agents never run without it: {error_output}{advice}")
 
     @property
@@ -111,17 +122,15 @@ class Supervisor:
             self._bubblewrap.kill()
             return "it did not answer"
 
-    def _start(self, layout: list[str], channel: socket.socket) -> None:
+    def _start(self, seen: list[str], channel: socket.socket) -> None:
         # One socket carries both bubblewrap's report of its child and our signal that the child may go on.
         handshake, theirs = socket.socketpair()
         with handshake, theirs, theirs.dup() as report_to:
-            identity = ORDINARY_USER if self._nests else [*ORDINARY_USER, "--disable-userns"]
-            if is_real_root():
-                identity = root_arguments(theirs.fileno(), nests=self._nests)
+            identity = self._identity(theirs.fileno())
             sealed = ("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", TOOLS)
             report = ("--info-fd", str(report_to.fileno()))
             self._bubblewrap = subprocess.Popen(
-                [find_bubblewrap(), *ISOLATION, *report, *layout, *sealed, *identity, *self._program],
+                [find_bubblewrap(), *ISOLATION, *report, *seen, *sealed, *identity, *self._program],
                 stdin=channel.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
@@ -136,6 +145,16 @@ class Supervisor:
             with suppress(OSError):
                 self._adopt_child(handshake)
 
+    def _identity(self, handshake: int) -> list[str]:
+        nests, in_image = self._layout.nests, self._layout.root is not None
+        if is_real_root() and not in_image:
+            return root_arguments(handshake, nests=nests)
+        added = [word for name in ENTERING_AN_IMAGE if in_image for word in ("--cap-add", f"CAP_{name}")]
+        if is_real_root():
+            return ["--userns-block-fd", str(handshake), "--cap-drop", "ALL", *added, "--remount-ro", "/proc"]
+        uid, gid = map(str, (self._account.uid, self._account.gid) if self._account else (AGENT_ID, AGENT_ID))
+        return ["--uid", uid, "--gid", gid, "--cap-drop", "ALL", *added, *([] if nests else ["--disable-userns"])]
+
     def _adopt_child(self, handshake: socket.socket) -> None:
         report = b""
         while not report.rstrip().endswith(b"}"):
@@ -148,7 +167,7 @@ class Supervisor:
         with suppress(OSError):
             Path(f"/proc/{pid}/oom_score_adj").write_text("500")
         if is_real_root():
-            map_users(pid)
+            map_users(pid, self._account)
             handshake.send(b"1")
 
 

@@ -10,6 +10,7 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
+from agentlab_pipeline.images.account import Account
 from agentlab_pipeline.toolchain.programs import SYSTEM_PATH, find_program
 
 AGENT_ID = 1000
@@ -37,13 +38,15 @@ def root_arguments(handshake: int, *, nests: bool) -> list[str]:
     ]
 
 
-def map_users(pid: int) -> None:
-    for name in ("uid_map", "gid_map"):
-        Path(f"/proc/{pid}/{name}").write_text(f"0 0 1\n{AGENT_ID} {NOBODY_ID} 1\n")
+def map_users(pid: int, account: Account | None) -> None:
+    """The agent is `nobody` outside. In an image it has the account's ids, and the real root another than 0."""
+    root, *ids = (NOBODY_ID - 1, account.uid, account.gid) if account else (0, AGENT_ID, AGENT_ID)
+    for name, agent in zip(("uid_map", "gid_map"), ids, strict=True):
+        Path(f"/proc/{pid}/{name}").write_text(f"{root - (root == agent)} 0 1\n{agent} {NOBODY_ID} 1\n")
 
 
-def chown_to_agent(folder: Path) -> None:
+def chown_to_agent(folder: Path, *, alone: bool = False) -> None:
     """Make the agent the owner of the folder and of what it holds, as it is under any other operator."""
     if is_real_root():
-        change = ["/bin/chown", "-RhP", "--from=0", f"{NOBODY_ID}:{NOBODY_ID}", "--", str(folder)]
+        change = ["/bin/chown", "-h" if alone else "-RhP", "--from=0", f"{NOBODY_ID}:{NOBODY_ID}", "--", str(folder)]
         subprocess.run(change, capture_output=True)

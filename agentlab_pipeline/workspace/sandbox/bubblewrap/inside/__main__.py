@@ -7,6 +7,8 @@ The harness sends `start` with five descriptors: the command's channel, a file t
 three standard streams. On the channel come `note TEXT` and `exit STATUS`, and from the harness `kill`.
 """
 
+# `socket` imports it on first use, which in an image would be too late.
+import array  # noqa: F401
 import ctypes
 import marshal
 import os
@@ -133,16 +135,21 @@ def tell(channel: socket.socket, message: str) -> None:
 
 
 def main() -> None:
-    workspace, memory_bytes, tasks, disk_bytes, *overlays = sys.argv[1:]
+    workspace, image, memory_bytes, tasks, disk_bytes, *overlays = sys.argv[1:]
     # Bubblewrap leaves its handshake socket open.
     os.closerange(3, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+    os.umask(0o022)
+    written = [workspace]
+    if image:
+        from .image import enter
+
+        written = enter(image)
     # Keeps commands from tracing this process or borrowing its descriptors.
     ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    os.umask(0o022)
     os.chdir(workspace)
-    watchdog = Watchdog([workspace, *overlays], int(memory_bytes), int(tasks), int(disk_bytes))
+    watchdog = Watchdog(written, overlays, int(memory_bytes), int(tasks), int(disk_bytes))
     Supervisor(socket.socket(fileno=0), watchdog).serve()
 
 

@@ -12,8 +12,9 @@ LONGEST_BETWEEN_WALKS_S = 30.0
 
 
 class DiskMeter:
-    def __init__(self, folders: list[str], limit_bytes: int) -> None:
-        self.workspace, *self.overlays = folders
+    def __init__(self, folders: list[str], overlays: list[str], limit_bytes: int) -> None:
+        """`folders` are on one file system."""
+        self.folders, self.overlays = folders, overlays
         self.limit_bytes = limit_bytes
         self.walked_at = time.monotonic()
         self.free_bytes = self._free_bytes()
@@ -30,11 +31,11 @@ class DiskMeter:
         return self.at_most + in_overlays
 
     def _free_bytes(self) -> int:
-        system = os.statvfs(self.workspace)
+        system = os.statvfs(self.folders[0])
         return system.f_bfree * system.f_frsize + system.f_ffree * ENTRY_BYTES
 
     def _walk(self) -> int:
-        total, folders = 0, [self.workspace]
+        total, folders = 0, list(self.folders)
         while folders:
             with suppress(OSError), os.scandir(folders.pop()) as listing:
                 for entry in listing:

@@ -16,11 +16,11 @@ MIB = 2**20
 
 
 class Watchdog:
-    def __init__(self, folders: list[str], memory_bytes: int, tasks: int, disk_bytes: int) -> None:
+    def __init__(self, folders: list[str], overlays: list[str], memory_bytes: int, tasks: int, disk_bytes: int) -> None:
         self.memory_bytes = memory_bytes
         self.tasks = _lower(resource.RLIMIT_NPROC, tasks)
         self.disk_bytes = _lower(resource.RLIMIT_FSIZE, disk_bytes)
-        self.disk = DiskMeter(folders, self.disk_bytes)
+        self.disk = DiskMeter(folders, overlays, self.disk_bytes)
         # What the disk held when writing was stopped.
         self.full_at: int | None = None
         self.due = 0.0
