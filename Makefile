@@ -48,6 +48,7 @@ test-setup:
 	@$(MAKE) setup PROGRAMS=test
 	@$(BIN)/python -c 'from tests.support.runners import node_runners; node_runners()'
 	@$(BIN)/python -c 'from tests.support.registry import installed_tools; installed_tools()'
+	@$(BIN)/python -c 'from tests.support.images import debian_files; debian_files()'
 
 $(ENVIRONMENT): pyproject.toml constraints.txt
 	@PYTHON="$(PYTHON)" scripts/install-python-packages.sh

@@ -34,6 +34,11 @@ for group in "$@"; do
       on_path redis-server || missing+=(redis-server)
       in_system go || missing+=(golang-go)
       in_system gotestsum || missing+=(gotestsum)
+      in_system buildah || missing+=(buildah)
+      on_path skopeo || missing+=(skopeo)
+      on_path docker-registry || missing+=(docker-registry)
+      on_path mmdebstrap || missing+=(mmdebstrap)
+      [[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || missing+=(debian-archive-keyring)
       ;;
     browser)
       has_chromium || .venv/bin/playwright install --with-deps --no-shell chromium

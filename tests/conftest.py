@@ -4,6 +4,8 @@ import re
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.support.images"]
+
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("quick")
 

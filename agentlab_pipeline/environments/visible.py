@@ -9,12 +9,12 @@ from pathspec import GitIgnoreSpec
 
 from agentlab_pipeline.core.blobs import canonical_json, digest_of
 from agentlab_pipeline.core.paths import folders_of
+from agentlab_pipeline.core.secret_files import has_secret_name, is_secret_file
 from agentlab_pipeline.environments.digest import environment_digest, is_cache
 from agentlab_pipeline.environments.leaks.answer import read_answer
 from agentlab_pipeline.environments.leaks.folder import Folder
 from agentlab_pipeline.environments.leaks.leak import Leak
 from agentlab_pipeline.environments.leaks.search import Search, outermost
-from agentlab_pipeline.tasks.secret_files import has_secret_name, is_secret_file
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import SETTLED_AFTER_S
 from agentlab_pipeline.toolchain.cache import recall, remember

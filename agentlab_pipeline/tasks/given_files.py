@@ -14,9 +14,9 @@ from agentlab_pipeline.core.blobs import File, bytes_in, once_per_file
 from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.core.paths import link_target
 from agentlab_pipeline.core.recent import Recent
+from agentlab_pipeline.core.secret_files import has_secret_name, is_secret_file
 from agentlab_pipeline.core.shipped import SHIPPED
 from agentlab_pipeline.tasks.ignored import not_ignored
-from agentlab_pipeline.tasks.secret_files import has_secret_name, is_secret_file
 from agentlab_pipeline.tasks.trees import (
     SECRETS,
     SETTLED_AFTER_S,

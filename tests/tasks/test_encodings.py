@@ -3,8 +3,8 @@
 import pytest
 
 from agentlab_pipeline.core.errors import BadInputError
+from agentlab_pipeline.core.secret_files import is_secret_file, secrets_in_file
 from agentlab_pipeline.tasks.material import load_material
-from agentlab_pipeline.tasks.secret_files import is_secret_file, secrets_in_file
 from agentlab_pipeline.tasks.task import load_task
 from tests.support.made_up import made_up, private_key
 from tests.support.tiny_task import tiny_task

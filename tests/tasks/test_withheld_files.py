@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from agentlab_pipeline.core.secret_files import is_secret_file
 from agentlab_pipeline.tasks.material import load_material
-from agentlab_pipeline.tasks.secret_files import is_secret_file
 from agentlab_pipeline.tasks.task import load_task
 from tests.support.grids import files_of, own_task, planned, write
 from tests.support.made_up import made_up, private_key

@@ -11,11 +11,11 @@ from pathlib import PurePosixPath
 from PIL import Image, ImageDraw
 
 from agentlab_pipeline.core.archives import is_archive, unpacked
+from agentlab_pipeline.core.secret_files import is_secret_file, secrets_in_file
 from agentlab_pipeline.dashboard.redaction.redactor import Redactor
 from agentlab_pipeline.dashboard.redaction.scan import secrets_in_text
 from agentlab_pipeline.dashboard.site import encode
 from agentlab_pipeline.dashboard.trial.diff import read_patch
-from agentlab_pipeline.tasks.secret_files import is_secret_file, secrets_in_file
 
 PICTURES = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 GAME, PATCH = "game.json", "diff.patch"

@@ -12,12 +12,12 @@ from agentlab_pipeline.core.credentials import is_credential, is_literal, may_be
 from agentlab_pipeline.core.environment import find_setting
 from agentlab_pipeline.core.errors import AgentLabError
 from agentlab_pipeline.core.form import MistakeError
+from agentlab_pipeline.core.secret_files import secrets_in_file
 from agentlab_pipeline.environments.leaks.folder import Folder
 from agentlab_pipeline.environments.visible import secret_files_in
 from agentlab_pipeline.store.blobs import FolderBlobs
 from agentlab_pipeline.tasks.given_files import is_secret
 from agentlab_pipeline.tasks.material import read_starter
-from agentlab_pipeline.tasks.secret_files import secrets_in_file
 from agentlab_pipeline.tasks.task import load_task
 from agentlab_pipeline.tasks.trees import read_file
 

@@ -12,6 +12,7 @@ from agentlab_pipeline.agents.providers.parameters import request_parameters, wh
 from agentlab_pipeline.agents.providers.wires.registry import open_client
 from agentlab_pipeline.core.errors import AgentLabError, BadInputError
 from agentlab_pipeline.core.model import ModelSpec
+from agentlab_pipeline.core.secret_files import is_secret_file
 from agentlab_pipeline.core.transcript import Prompt as Message
 from agentlab_pipeline.mining.history import Change
 from agentlab_pipeline.mining.prompt.demands import Demands, Interface
@@ -23,7 +24,6 @@ from agentlab_pipeline.store.lab import Lab
 from agentlab_pipeline.store.ledger.accounts import writer_account
 from agentlab_pipeline.store.ledger.admission import Refusal, Reservation
 from agentlab_pipeline.store.records import TrialKey
-from agentlab_pipeline.tasks.secret_files import is_secret_file
 
 # Also stands for the cell in the table `spend`.
 _NAME = "writer"

@@ -1,0 +1,92 @@
+"""Reads an unpacked image, and gives the digest of what it holds. No link is followed."""
+
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from agentlab_pipeline.core.blobs import canonical_json
+from agentlab_pipeline.core.stopping import current_stop
+from agentlab_pipeline.images.image import ImageConfig
+
+# What differs between two builds of the same packages.
+_NOISE = re.compile(
+    r"""
+    var/log/(apt(/.*)?|(dpkg|alternatives|bootstrap|fontconfig|apk|yum|hawkey|dnf(\.\w+)?)\.log|lastlog|faillog)
+    | var/cache/(ldconfig|apt|apk|dnf|yum|fontconfig|man)(/.*)?
+    | var/cache/debconf/.*-old | var/lib/dpkg/[^/]*-old
+    | var/lib/apt/lists(/.*)?
+    | (etc|var/lib/dbus)/machine-id | etc/ssl/certs/java/cacerts | etc/(passwd|group|g?shadow|sub[ug]id)-
+    | (root|home/[^/]+)/(\.cache/(pip|uv|go-build)|\.npm/(_logs|_cacache|_update-notifier-last-checked))(/.*)?
+    | tmp/(hsperfdata_[^/]+|node-compile-cache)(/.*)?
+    | (.*/)?__pycache__(/[^/]*\.pyc)?
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+# The day on which a user was made.
+_SHADOW_DAY = re.compile(rb"^([^:\n]*:[^:\n]*:)\d+", re.MULTILINE)
+
+
+class Entry(NamedTuple):
+    # From the image's top, which is "".
+    path: str
+    status: os.stat_result
+    # A file's digest, or a link's target.
+    content: str
+
+
+@contextmanager
+def taken_over(root: Path, owner: tuple[int, int] | None) -> Iterator[list[Entry]]:
+    """Gives all of it to `owner`, drops devices, pipes and sockets, and lists the rest.
+
+    Meanwhile its folders can be written. Their modes and times are put back on exit.
+    """
+    entries, waiting, stop = [], [""], current_stop()
+    with ExitStack() as restore:
+        while waiting:
+            stop.raise_if_set()
+            place = root / (path := waiting.pop())
+            status = place.lstat()
+            mode, content = stat.S_IMODE(status.st_mode), ""
+            if owner and (status.st_uid, status.st_gid) != owner:
+                os.lchown(place, *owner)
+                if mode & (stat.S_ISUID | stat.S_ISGID):
+                    place.chmod(mode)
+            if stat.S_ISDIR(status.st_mode):
+                restore.callback(os.utime, place, ns=(status.st_atime_ns, status.st_mtime_ns))
+                if ~mode & stat.S_IRWXU:
+                    place.chmod(mode | stat.S_IRWXU)
+                    restore.callback(place.chmod, mode)
+                waiting += (f"{path}/{child.name}" if path else child.name for child in place.iterdir())
+            elif stat.S_ISLNK(status.st_mode):
+                content = os.readlink(place)  # noqa: PTH115 (a Path would tidy the target)
+            elif stat.S_ISREG(status.st_mode):
+                content = _file_digest(place, mode, is_shadow=path == "etc/shadow")
+            else:
+                place.unlink()
+                continue
+            entries.append(Entry(path, status, content))
+        yield sorted(entries, key=lambda entry: os.fsencode(entry.path))
+
+
+def image_digest(entries: list[Entry], config: ImageConfig) -> str:
+    whole = hashlib.sha256(canonical_json(config.model_dump(mode="json", exclude_defaults=True)))
+    for path, status, content in entries:
+        if not _NOISE.fullmatch(path):
+            whole.update(os.fsencode(f"\0{path}\0{status.st_mode:o}\0{content}"))
+    return whole.hexdigest()
+
+
+def _file_digest(file: Path, mode: int, *, is_shadow: bool) -> str:
+    with ExitStack() as cleanup:
+        if not mode & stat.S_IRUSR:
+            file.chmod(mode | stat.S_IRUSR)
+            cleanup.callback(file.chmod, mode)
+        opened = cleanup.enter_context(file.open("rb"))
+        if is_shadow and file.stat().st_size < 2**20:
+            return hashlib.sha256(_SHADOW_DAY.sub(rb"\1", opened.read())).hexdigest()
+        return hashlib.file_digest(opened, "sha256").hexdigest()
