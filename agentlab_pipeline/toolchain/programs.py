@@ -46,6 +46,10 @@ def find_git() -> Path:
     return find_program("git")
 
 
+def find_patchelf() -> Path:
+    return find_program("patchelf")
+
+
 def find_bubblewrap() -> Path:
     program = find_program("bwrap", "bubblewrap")
     if program_version(program) < OLDEST_BUBBLEWRAP:

@@ -25,13 +25,14 @@ from agentlab_pipeline.core.errors import AttemptError
 from agentlab_pipeline.core.stopping import Stop
 from agentlab_pipeline.workspace.sandbox import CommandResult, Mount, Sandbox
 from agentlab_pipeline.workspace.sandbox.handover import open_handover
+from agentlab_pipeline.workspace.sandbox.runtime import NODE
 
 # The MCP server that offers these tools of the built-in agent's.
 OUR_SERVER = "agentlab"
 OUR_TOOLS = ("lint", "browser")
 
 _BRIDGE = Mount(Path(__file__).parent / "inside/tools.mjs", "/opt/gateway/tools.mjs")
-OUR_SERVER_COMMAND = McpServer(command="node", args=(_BRIDGE.target, f"{ORIGIN}/mcp"))
+OUR_SERVER_COMMAND = McpServer(command=NODE, args=(_BRIDGE.target, f"{ORIGIN}/mcp"))
 
 
 class Launch(NamedTuple):

@@ -8,8 +8,8 @@ from pathlib import Path
 from agentlab_pipeline.agents.agent import Assignment
 from agentlab_pipeline.core.stopping import Stop
 from agentlab_pipeline.core.transcript import Notice, ToolResult
-from agentlab_pipeline.toolchain.programs import SYSTEM_PATH, find_program
 from agentlab_pipeline.workspace.sandbox import Sandbox
+from agentlab_pipeline.workspace.sandbox.runtime import PYTHON
 
 _LONGEST_READING_S = 30
 
@@ -24,10 +24,9 @@ class ToolErrors:
         """Call it once the program has ended."""
         if not (self._script and any(isinstance(event, ToolResult) for event in self._assignment.transcript)):
             return
-        python = str(find_program("python3", search_path=SYSTEM_PATH))
         # The trial is paid for, so an operator's stop does not cut this short.
         with self._assignment.clock.paused():
-            command = [python, "-ISB", "-c", self._script.read_text()]
+            command = [PYTHON, "-ISB", "-c", self._script.read_text()]
             result = sandbox.run(command, timeout_s=_LONGEST_READING_S, stop=Stop())
         is_whole = result.ok
         for line in result.stdout.splitlines():

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.core.stopping import Stop
-from agentlab_pipeline.toolchain.programs import SYSTEM_PATH, find_program
 from agentlab_pipeline.workspace.sandbox import Mount, Sandbox
+from agentlab_pipeline.workspace.sandbox.runtime import PYTHON
 from agentlab_pipeline.workspace.scratch import scratch_folder
 
 _SCRIPT = Path(__file__).parent / "inside/listen.py"
@@ -28,8 +28,7 @@ class Handover(NamedTuple):
 
     def listeners_in(self, sandbox: Sandbox, ports: Sequence[int], stop: Stop) -> list[socket.socket]:
         """Call it before anything of the agent's runs. The way out that it uses is closed afterwards."""
-        python = str(find_program("python3", search_path=SYSTEM_PATH))
-        result = sandbox.run([python, "-ISB", "-c", _SCRIPT.read_text(), _CHANNEL, *map(str, ports)], stop=stop)
+        result = sandbox.run([PYTHON, "-ISB", "-c", _SCRIPT.read_text(), _CHANNEL, *map(str, ports)], stop=stop)
         if not result.ok:
             raise SetupError(f"Could not listen in the sandbox: {result.output.strip()}")
         with self.channel, self.channel.accept()[0] as connection:

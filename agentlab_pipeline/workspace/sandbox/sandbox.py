@@ -13,10 +13,17 @@ from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.core.stopping import Stop, current_stop
 from agentlab_pipeline.workspace.sandbox.backend import SandboxProcess, Spawn, chosen_backend
 from agentlab_pipeline.workspace.sandbox.capture import CommandResult, capture
-from agentlab_pipeline.workspace.sandbox.layout import WORKSPACE, Layout, Mount, SandboxLimits, environment_in, folders_to_hide
+from agentlab_pipeline.workspace.sandbox.layout import (
+    WORKSPACE,
+    Layout,
+    Mount,
+    SandboxLimits,
+    environment_in,
+    folders_to_hide,
+)
 from agentlab_pipeline.workspace.sandbox.node import node_layout
 from agentlab_pipeline.workspace.sandbox.root import Root
-from agentlab_pipeline.workspace.sandbox.runtime import with_runtime
+from agentlab_pipeline.workspace.sandbox.runtime import runtime_links, with_runtime
 from agentlab_pipeline.workspace.sandbox.time_limit import TimeLimit
 
 # Linux refuses an argument over 128 KiB, and a character takes up to four bytes.
@@ -81,8 +88,9 @@ class Sandbox:
         self.folder = (self.root and self.root.workdir) or WORKSPACE
         if self.root is None:
             ours, links = node_layout(self._backend, npm=given.npm) if with_node else ([], {})
+            links |= runtime_links(with_node=with_node)
         elif getattr(self._backend, "runs_images", False):
-            self.root, ours, links = with_runtime(self.root, with_node=with_node)
+            self.root, ours, links = with_runtime(self.root)
         else:
             raise SetupError("The task has an image, which the sandbox that AGENTLAB_SANDBOX names cannot run.")
         mounts, hidden = [*ours, *given.mounts, *mounts], folders_to_hide([*given.hide, *hide])

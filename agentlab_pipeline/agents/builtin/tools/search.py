@@ -5,12 +5,13 @@ from pydantic import BaseModel, Field
 from agentlab_pipeline.agents.builtin.tools.context import ToolContext
 from agentlab_pipeline.agents.builtin.tools.tool import ToolOutput, Word, tool
 from agentlab_pipeline.core.errors import SetupError
-from agentlab_pipeline.workspace.sandbox import WORKSPACE, CommandResult
+from agentlab_pipeline.workspace.sandbox import CommandResult
+from agentlab_pipeline.workspace.sandbox.runtime import ENV, RIPGREP
 
 MOST_LINES = 300
 NO_MATCH_STATUS = 1
 
-_RIPGREP = ("rg", "--no-config", "--no-ignore", "--hidden", "--sort=path")
+_RIPGREP = (RIPGREP, "--no-config", "--no-ignore", "--hidden", "--sort=path")
 # These come last, because the last glob that matches decides.
 _LEFT_OUT = ("--glob=!node_modules/", "--glob=!.git/")
 _WHERE = "Where to look; the project folder by default. node_modules is searched only if this is inside it."
@@ -30,8 +31,8 @@ class GrepArguments(BaseModel):
 @tool("glob", "List the files whose paths match a pattern.", GlobArguments)
 def glob(context: ToolContext, arguments: GlobArguments) -> ToolOutput:
     # Ripgrep anchors a pattern at its working folder.
-    search = [*_RIPGREP, "--files", f"--glob={_relative(arguments.pattern)}", *_LEFT_OUT]
-    result = context.run(["env", f"--chdir={arguments.path}", *search])
+    search = [*_RIPGREP, "--files", f"--glob={_relative(context, arguments.pattern)}", *_LEFT_OUT]
+    result = context.run([ENV, f"--chdir={arguments.path}", *search])
     folder = "" if arguments.path == "." else f"{arguments.path.rstrip('/')}/"
     return _listing(result, folder)
 
@@ -39,18 +40,19 @@ def glob(context: ToolContext, arguments: GlobArguments) -> ToolOutput:
 @tool("grep", "Find the lines in files that match a pattern.", GrepArguments)
 def grep(context: ToolContext, arguments: GrepArguments) -> ToolOutput:
     shape = ("--line-number", "--with-filename", "--no-heading", "--max-columns=400", "--max-columns-preview")
-    what = (f"--glob={_relative(arguments.glob)}", *_LEFT_OUT, f"--regexp={arguments.pattern}", "--", arguments.path)
+    files = (f"--glob={_relative(context, arguments.glob)}", *_LEFT_OUT)
+    what = (*files, f"--regexp={arguments.pattern}", "--", arguments.path)
     return _listing(context.run([*_RIPGREP, *shape, *what]), "")
 
 
 def require_ripgrep(context: ToolContext) -> None:
     """Without it both tools would fail in every trial, and the results would blame the model."""
-    if not context.run(["rg", "--version"]).ok:
+    if not context.run([RIPGREP, "--version"]).ok:
         raise SetupError("The glob and grep tools need ripgrep. Install it: sudo apt-get install ripgrep")
 
 
-def _relative(pattern: str) -> str:
-    for start in (f"{WORKSPACE}/", "./"):
+def _relative(context: ToolContext, pattern: str) -> str:
+    for start in (f"{context.sandbox.folder.rstrip('/')}/", "./"):
         if pattern.startswith(start):
             return f"/{pattern.removeprefix(start)}"
     return pattern

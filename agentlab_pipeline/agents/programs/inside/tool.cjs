@@ -1,4 +1,4 @@
-#!/opt/sandbox/bin/node
+#!/opt/sandbox/runtime/bin/node
 // The gateway's MCP tools as a shell command, for a program that has no MCP client.
 const { request } = require("node:http");
 const { json } = require("node:stream/consumers");

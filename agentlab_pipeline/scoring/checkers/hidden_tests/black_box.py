@@ -16,6 +16,7 @@ from pathlib import Path
 from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.workspace.sandbox import Mount, Sandbox, TimeLimit
+from agentlab_pipeline.workspace.sandbox.runtime import PYTHON
 from agentlab_pipeline.workspace.scratch import scratch_folder
 from agentlab_pipeline.workspace.task_sandbox import task_sandbox
 
@@ -46,7 +47,7 @@ def black_box(task: Task, ports: Sequence[int], tests: Path, code: Path, env: Ma
         judge = stack.enter_context(task_sandbox(task, tests, mounts=for_tests, env=env))
         for port in dict.fromkeys(ports):
             for sandbox, ends in ((subject, (f"{_PORTS}/{port}", str(port))), (judge, (str(port), f"{_PORTS}/{port}"))):
-                relay = stack.enter_context(sandbox.spawn(["python3", "-IS", f"{_TOOLS}/relay.py", *ends]))
+                relay = stack.enter_context(sandbox.spawn([PYTHON, "-IS", f"{_TOOLS}/relay.py", *ends]))
                 if not relay.stdout.readline():
                     raise SetupError(f"Cannot forward port {port} between the sandboxes.")
         yield judge

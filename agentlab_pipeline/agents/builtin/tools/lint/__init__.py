@@ -8,6 +8,7 @@ from agentlab_pipeline.agents.builtin.tools.context import ToolContext
 from agentlab_pipeline.agents.builtin.tools.tool import ToolOutput, Word, tool
 from agentlab_pipeline.toolchain.node_tools import node_tools
 from agentlab_pipeline.workspace.sandbox import Mount
+from agentlab_pipeline.workspace.sandbox.runtime import NODE
 
 _PROGRAM = Path(__file__).parent / "inside"
 _MOUNTED = "/opt/lint"
@@ -31,5 +32,5 @@ def mounts() -> list[Mount]:
 )
 def lint(context: ToolContext, arguments: LintArguments) -> ToolOutput:
     """Lint problems are ordinary output. Only a failure of the linter is an error."""
-    result = context.run(["node", f"{_MOUNTED}/program/main.mjs", arguments.path])
+    result = context.run([NODE, f"{_MOUNTED}/program/main.mjs", arguments.path])
     return ToolOutput(result.output.strip(), is_error=not result.ok)

@@ -1,4 +1,4 @@
-#!/usr/bin/env -S python3 -IS
+#!/opt/sandbox/runtime/bin/python3 -IS
 """usage: in-workspace [--timeout SECONDS] PROGRAM [ARGUMENT...]
 
 Runs a command in the sandbox of the code under test, with this one's input, output and exit status.
