@@ -28,7 +28,9 @@ MOST_FILES = 200_000
 MOST_BYTES = 20 * 10**9
 # Some file systems keep times to two seconds, so a file this young could change again and keep its times.
 _SETTLED_AFTER_NS = 2_100_000_000
-_NEVER = {".git", ".agentlab", ".environments", "__pycache__", ".DS_Store"}
+_OURS = {".agentlab", ".environments"}
+# Left out unless `include_secrets` names them. A history may hold a task's answer, and tools rewrite the others.
+_LITTER = {".git", "__pycache__", ".DS_Store"}
 _SEARCHED_BYTES = 1_000_000
 
 Entry = tuple[str, os.stat_result]
@@ -97,8 +99,11 @@ def _entries(source: ImageSource) -> list[Entry]:
     withheld = {str(path.relative_to(folder)) for path in private if path.is_relative_to(folder)}
     named = _named(read_dockerfile(source.dockerfile))
 
+    allowed = GitIgnoreSpec.from_lines(source.include_secrets)
+
     def skips(path: str) -> bool:
-        return path in withheld or ignored.prunes(path)
+        is_litter = posixpath.basename(path) in _LITTER and not allowed.match_file(f"{path}/")
+        return is_litter or path in withheld or ignored.prunes(path)
 
     found = _walk(folder, lambda path: skips(path) or not _is_among(named, path))
     if named != [[]] and any(stat.S_ISLNK(status.st_mode) for _, status in found):
@@ -138,7 +143,7 @@ def _walk(folder: Path, skips: Callable[[str], bool]) -> list[Entry]:
     while waiting:
         with os.scandir(folder / (inside := waiting.pop())) as listing:
             for entry in listing:
-                if entry.name in _NEVER or skips(path := inside + entry.name):
+                if entry.name in _OURS or skips(path := inside + entry.name):
                     continue
                 status = entry.stat(follow_symlinks=False)
                 if stat.S_ISDIR(status.st_mode):

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -69,11 +70,11 @@ def add_image(
     source: ImageSource | None = None,
     *,
     owner: tuple[int, int] | None = None,
-    key: str | None = None,
+    origin: str = "",
 ) -> Image:
     """Moves the folder in, unless an image with its content is there. It must lie in a `work_folder`.
 
-    `source` gives this image from now on. `key` is its `source_key` as it was when the build began.
+    `source` gives this image from now on. `origin` is what a listing says that it came from.
     """
     if root.is_symlink() or not root.is_dir():
         raise SetupError("An image must be a folder.")
@@ -90,7 +91,7 @@ def add_image(
             size = sum(
                 {one.status.st_ino: one.status.st_size for one in entries if stat.S_ISREG(one.status.st_mode)}.values()
             )
-            origin = str(source.name or source.dockerfile) if source else ""
+            origin = str(source.name or source.dockerfile) if source else origin
             stored = Stored(digest=digest, config=config, source=origin, added=datetime.now(UTC), size_bytes=size)
             (staged / "image.json").write_text(stored.model_dump_json())
             with alone("images"):
@@ -98,17 +99,27 @@ def add_image(
                     if (place := store_part("unpacked") / digest).exists():
                         place.rename(staged.with_name("damaged"))
                     staged.rename(place)
-                if source:
-                    (pin := staged.with_name("pin")).write_text(digest)
-                    pin.replace(store_part("sources") / (key or source_key(source)))
     except OSError as error:
         raise SetupError(f"Cannot store the image in {store_folder()}: {error.strerror}.") from None
-    return Image(digest=digest, root=_place(digest) / "root", config=config)
+    image = Image(digest=digest, root=_place(digest) / "root", config=config)
+    if source:
+        pin_image(source_key(source), image)
+    return image
+
+
+def pin_image(key: str, image: Image) -> None:
+    """`key` is a `source_key`, or the name of a folder of pulled layers."""
+    partial = store_part("sources") / f".{uuid.uuid4().hex}"
+    partial.write_text(image.digest)
+    partial.replace(partial.with_name(key))
 
 
 def remove_image(digest: str) -> None:
     with alone("images"):
         with work_folder() as removed:
+            for layers in store_part("pulled").iterdir():
+                if (image := pinned_image(layers.name)) and image.digest == digest:
+                    layers.rename(removed / f"pulled-{layers.name}")
             if _described(digest):
                 _place(digest).rename(removed / digest)
         drop_unused_files()

@@ -23,6 +23,7 @@ from agentlab_pipeline.images.image import ImageConfig
 from agentlab_pipeline.images.source import ImageSource
 from agentlab_pipeline.images.store import add_image, find_image
 from agentlab_pipeline.toolchain.cache import cache_entry, fill_once
+from agentlab_pipeline.workspace.install.image.build import ensure_image
 from agentlab_pipeline.workspace.sandbox.backend import workspace_owner
 from tests.support.oci import write_layout
 
@@ -184,8 +185,12 @@ def apt_repository(image_folder):
 @pytest.fixture
 def can_build(image_registry, apt_repository, monkeypatch):
     """Pulls go to the loopback registry, and a build may reach the apt repository."""
-    monkeypatch.setenv("CONTAINERS_REGISTRIES_CONF", str(image_registry.settings))
-    monkeypatch.setenv("AGENTLAB_INSTALL_HOSTS", apt_repository)
+    _allow_builds(monkeypatch, image_registry, apt_repository)
+
+
+def _allow_builds(patch, image_registry, apt_repository):
+    patch.setenv("CONTAINERS_REGISTRIES_CONF", str(image_registry.settings))
+    patch.setenv("AGENTLAB_INSTALL_HOSTS", apt_repository)
 
 
 @pytest.fixture(scope="session")
@@ -193,3 +198,11 @@ def lua_dockerfile(image_folder, apt_repository):
     """Alone in its folder. It gives `lua5.4` and `lua`."""
     text = f"FROM {BASE}\nRUN {apt_install(apt_repository, 'lua5.4')}\n"
     return fill_once(image_folder / "lua", lambda folder: (folder / "Dockerfile").write_text(text)) / "Dockerfile"
+
+
+@pytest.fixture(scope="session")
+def lua_image(lua_dockerfile, image_registry, apt_repository):
+    """A task whose `image` is `lua_dockerfile`, or a copy of it, finds this built."""
+    with pytest.MonkeyPatch.context() as patch:
+        _allow_builds(patch, image_registry, apt_repository)
+        return ensure_image(ImageSource(dockerfile=lua_dockerfile))

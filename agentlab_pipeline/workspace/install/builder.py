@@ -91,17 +91,22 @@ def _offline(sandbox: Sandbox) -> Iterator[tuple[Sandbox, list[Address]]]:
         yield sandbox, []
 
 
+def printable(text: str) -> str:
+    return "".join(letter for letter in text if letter.isprintable() or letter == "\n").strip()
+
+
+def refusal(refused: Sequence[Address]) -> str:
+    hosts = ", ".join({443: host, 80: f"http://{host}"}.get(port, f"{host}:{port}") for host, port in refused[:3])
+    return f"it asked for {printable(hosts)[:150]}, which is not a registry or in {HOSTS_VARIABLE}"
+
+
 def _failure(what: str, result: CommandResult, refused: Sequence[Address]) -> InstallError:
-    text = "".join(letter for letter in result.output[-20_000:] if letter.isprintable() or letter == "\n").strip()
+    text = printable(result.output[-20_000:])
     output = text[-4000:]
     if result.timed_out:
         return InstallError(f"{what} took over {TIMEOUT_S} s.", output)
     if refused:
-        hosts = ", ".join(host if port == 443 else f"{host}:{port}" for host, port in refused[:3])
-        hosts = "".join(filter(str.isprintable, hosts))[:150]
-        return InstallError(
-            f"{what} failed: it asked for {hosts}, which is not a registry or in {HOSTS_VARIABLE}.", output
-        )
+        return InstallError(f"{what} failed: {refusal(refused)}.", output)
     if re.search(r"\b(E?401|Unauthorized)\b", text):
         return InstallError(f"{what} failed: the registry wants a login, which an install never gets.", output)
     lines = [line.strip() for line in text.splitlines() if line.strip() and not _NO_NEWS.search(line)]

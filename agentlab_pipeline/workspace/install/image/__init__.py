@@ -1,0 +1,1 @@
+"""Pulls and builds images, with skopeo and buildah. See docs/images.md."""
