@@ -185,10 +185,10 @@ def apt_repository(image_folder):
 @pytest.fixture
 def can_build(image_registry, apt_repository, monkeypatch):
     """Pulls go to the loopback registry, and a build may reach the apt repository."""
-    _allow_builds(monkeypatch, image_registry, apt_repository)
+    allow_builds(monkeypatch, image_registry, apt_repository)
 
 
-def _allow_builds(patch, image_registry, apt_repository):
+def allow_builds(patch, image_registry, apt_repository):
     patch.setenv("CONTAINERS_REGISTRIES_CONF", str(image_registry.settings))
     patch.setenv("AGENTLAB_INSTALL_HOSTS", apt_repository)
 
@@ -204,5 +204,5 @@ def lua_dockerfile(image_folder, apt_repository):
 def lua_image(lua_dockerfile, image_registry, apt_repository):
     """A task whose `image` is `lua_dockerfile`, or a copy of it, finds this built."""
     with pytest.MonkeyPatch.context() as patch:
-        _allow_builds(patch, image_registry, apt_repository)
+        allow_builds(patch, image_registry, apt_repository)
         return ensure_image(ImageSource(dockerfile=lua_dockerfile))

@@ -19,9 +19,10 @@ from agentlab_pipeline.workspace.install.builder import printable, refusal
 from agentlab_pipeline.workspace.install.proxy import Address
 from agentlab_pipeline.workspace.sandbox import CommandResult, Mount, Provisions, Sandbox, SandboxLimits
 from agentlab_pipeline.workspace.sandbox.layout import TOOLS
+from agentlab_pipeline.workspace.sandbox.runtime import RUNTIME
 
 LIMITS = SandboxLimits(memory_bytes=16 * 2**30, processes=4096, disk_bytes=100 * 2**30)
-_SCRIPTS = "/opt/image"
+_SCRIPTS = f"{RUNTIME}/bin/image"
 _STEP = re.compile(r"^(?:\[\d+/\d+\] )?STEP \d+(?:/\d+)?: (.*)", re.MULTILINE)
 
 
