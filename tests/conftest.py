@@ -1,9 +1,13 @@
+import gc
 import os
 import re
 
 import pytest
 from hypothesis import settings
 
+from agentlab_pipeline.core.startup import start_quickly
+
+start_quickly()
 pytest_plugins = ["tests.support.images"]
 
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
@@ -16,11 +20,15 @@ OUTSIDE_WORLD = re.compile(
 for name in [name for name in os.environ if OUTSIDE_WORLD.fullmatch(name)]:
     del os.environ[name]
 os.environ.update(DAGSTER_DISABLE_TELEMETRY="1", DO_NOT_TRACK="1", NEXT_TELEMETRY_DISABLED="1")
+# The workers fill the cores, and idle BLAS threads spin.
+os.environ.update(OPENBLAS_NUM_THREADS="1")
 
 
 def pytest_collection_modifyitems(items):
     """A long test that starts last leaves the other workers idle."""
     items.sort(key=lambda item: item.get_closest_marker("long") is None)
+    # The modules and the tests live to the end, so no collection needs to search them.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -1,10 +1,7 @@
 """The entry point: finds the commands, and turns errors into messages and exit statuses."""
 
-import atexit
 import errno
-import gc
 import importlib
-import os
 import pkgutil
 import sys
 import tempfile
@@ -17,9 +14,8 @@ import typer
 from agentlab_pipeline.cli import commands
 from agentlab_pipeline.cli.output import warn
 from agentlab_pipeline.core.errors import AgentLabError, BadInputError
+from agentlab_pipeline.core.startup import start_quickly
 from agentlab_pipeline.store.faults import describe, full_disk_behind, is_storage_fault
-
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def make_app(first_argument: str = "") -> typer.Typer:
@@ -48,11 +44,7 @@ def _options(
 
 
 def main() -> None:
-    # Imports make many objects and little garbage. Searching them, then and at exit, was a third of a short command.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
-    # Pydantic would search every installed package for plugins, which only report on what it validates.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    start_quickly()
     try:
         make_app(*sys.argv[1:2])()
     except AgentLabError as error:

@@ -3,10 +3,12 @@
 The servers' imports are within their functions, so that a run does not pay for them.
 """
 
+import multiprocessing
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import dagster as dg
@@ -69,14 +71,19 @@ def cancel_backfills(instance: dg.DagsterInstance, *, before: float) -> None:
             instance.update_backfill(backfill.with_status(BulkActionStatus.CANCELING))  # type: ignore[no-untyped-call]
 
 
-def serve_code(instance: dg.DagsterInstance, arguments: list[str]) -> None:
-    """`dagster api grpc`, with two changes that it has no option for."""
+def serve_code(instance: dg.DagsterInstance, arguments: list[str], preloaded: list[str]) -> None:
+    """`dagster api grpc`, with three changes that it has no option for."""
     from dagster._cli import api, utils
+    from dagster._grpc import server
 
     # It would copy `.env` into the environment, where a key hides the one that corrects it.
     utils.get_env_var_dict = lambda base_dir: {}  # type: ignore[attr-defined]
     # Each tick would open the instance anew, at 0.09 CPU s, which nearly doubles what an idle `ui` takes.
     dg.SensorEvaluationContext.instance = property(lambda _: instance)  # type: ignore[assignment, method-assign]
+    # Each run would be a new interpreter, which imports Dagster and the definitions again, at 4 CPU s.
+    forks = multiprocessing.get_context("forkserver")
+    forks.set_forkserver_preload(preloaded)
+    server.multiprocessing = SimpleNamespace(get_context=lambda _: forks)  # type: ignore[attr-defined, assignment]
     api.grpc_command(arguments)
 
 

@@ -64,12 +64,15 @@ def _keep_running(service: Service) -> None:
 
 
 def _stop() -> None:
-    """The services' children are the runs, which get time to store their attempts. The services need none."""
+    """The runs get time to store their attempts. The services need none."""
     services, everything = psutil.Process().children(), psutil.Process().children(recursive=True)
     runs = []
     for service in services:
         with suppress(psutil.Error):
-            runs += service.children()
+            for child in service.children():
+                # The code server's child forks the runs.
+                with suppress(psutil.Error):
+                    runs += [child, *child.children()]
             service.kill()
     send_to_all(runs, signal.SIGTERM)
     deadline = time.monotonic() + DEADLINE_S
