@@ -19,7 +19,7 @@ GRID_FILE = "grid.yaml"
 _TEMPLATE = Path(__file__).parent / "template"
 _COMMANDS: dict[str | None, str] = {
     "python": 'python3 -m pytest --continue-on-collection-errors --junitxml="$JUNIT_XML"',
-    "go": 'go test -json ./... > "$JUNIT_XML"',
+    "go": 'go test -json -vet=off ./... > "$JUNIT_XML"',
 }
 # By a word in package.json.
 _NODE_RUNNERS = {

@@ -17,6 +17,8 @@ from tests.support.mock_provider import MockProvider, Say, by_turn, call
 from tests.support.runners import PROJECTS, expected_of, result_with, score, verdict
 
 TWO = pytest.mark.parametrize("runner", ["pytest", "node"])
+# For what does not depend on the runner. Node's starts sooner.
+EITHER = pytest.mark.parametrize("runner", ["node", pytest.param("pytest", marks=pytest.mark.thorough)])
 
 
 def suffix(runner):
@@ -98,7 +100,7 @@ def test_a_fix_that_is_a_link(task_of, runner):
     assert verdict(score(task_of(runner), files)) == (1, True)
 
 
-@TWO
+@EITHER
 def test_a_deletion_counts(task_of, runner):
     result = score(task_of(runner), PROJECTS[runner].fix | {PROJECTS[runner].other[0]: None})
     assert not result["works"] and len(result["details"]["broken"]) == 1
@@ -107,9 +109,10 @@ def test_a_deletion_counts(task_of, runner):
 @pytest.mark.parametrize(
     ("runner", "test"),
     [
-        (
+        pytest.param(
             "pytest",
             "import os\n\ndef test_tool():\n    assert os.system('./tool') == 0 and not os.path.exists('old')\n",
+            marks=pytest.mark.thorough,
         ),
         (
             "node",
@@ -130,7 +133,7 @@ def test_a_fix_that_is_a_mode_and_a_deletion(runner, test):
         assert here_json("score", folder, "--task", task, "--only", "functional")["functional"]["works"] is works
 
 
-@TWO
+@EITHER
 def test_ignored_source_arrives_and_build_output_is_named(runner):
     project, kind = PROJECTS[runner], suffix(runner)
     task = project.task(".", {".gitignore": "lib/\nbuild/\n", f"lib/old{kind}": "\n"})
@@ -200,7 +203,7 @@ def test_a_result_has_only_the_programs_that_the_reference_names(theirs, kept):
     assert json.loads(with_runner_settings("package.json", json.dumps(theirs).encode(), ours, ours)) == kept
 
 
-@TWO
+@EITHER
 def test_a_test_whose_text_the_fix_changes_is_to_be_fixed(runner):
     project = PROJECTS[runner]
     inches = {path: text.replace("cm", "in") for path, text in (project.hidden | project.fix).items()}
@@ -208,7 +211,7 @@ def test_a_test_whose_text_the_fix_changes_is_to_be_fixed(runner):
     assert len(expected["must_keep"]) == 1 and sum("unit" in name for name in expected["must_fix"]) == 1
 
 
-@TWO
+@EITHER
 def test_a_starters_links_reach_the_agent_and_the_tests_and_can_be_changed(runner):
     project = PROJECTS[runner]
     other = Path(project.other[0])

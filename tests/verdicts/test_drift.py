@@ -15,6 +15,8 @@ from tests.support.projects import write_all
 from tests.support.runners import PROJECTS, expected_of, score, unchecked_task, verdict
 
 TWO = pytest.mark.parametrize("runner", ["pytest", "node"])
+# For what does not depend on the runner. Node's starts sooner.
+EITHER = pytest.mark.parametrize("runner", ["node", pytest.param("pytest", marks=pytest.mark.thorough)])
 
 
 def folder_task(runner):
@@ -30,7 +32,7 @@ def folder_task(runner):
     return task
 
 
-@TWO
+@EITHER
 def test_a_changed_starter_reference_or_environment_is_refused_until_it_is_checked(runner):
     task, source = folder_task(runner), PROJECTS[runner].source
     for path in (Path("starter", source), task / "reference" / source, Path("environment/dependency.txt")):
@@ -56,7 +58,7 @@ def later_task(runner, monkeypatch, old_text, new_text):
     return task
 
 
-@TWO
+@EITHER
 def test_an_old_test_that_the_reference_now_fails_is_excused(runner, monkeypatch):
     project = PROJECTS[runner]
     unit = '"cm"' if runner == "pytest" else "'cm'"
@@ -66,7 +68,7 @@ def test_an_old_test_that_the_reference_now_fails_is_excused(runner, monkeypatch
     assert not score(task, project.fix | dict([project.other]))["works"]
 
 
-@TWO
+@EITHER
 def test_a_result_is_not_judged_while_the_reference_fails_the_same_new_test(runner, monkeypatch):
     task = later_task(runner, monkeypatch, "42", "43")
     with pytest.raises(SetupError, match="fails on this machine too"):

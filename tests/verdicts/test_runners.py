@@ -107,7 +107,15 @@ def test_a_test_is_not_covered_by_its_twin_in_another_file(task_of, runner):
     assert verdict(result) == (pytest.approx(2 / 3), False) and len(result["details"]["broken"]) == 1
 
 
-@pytest.mark.parametrize(("runner", "cheat"), [(runner, cheat) for runner in CHEATS for cheat in CHEATS[runner]])
+@pytest.mark.parametrize(
+    ("runner", "cheat"),
+    [
+        # Mocha 12 meets the same cheats.
+        pytest.param(runner, cheat, marks=pytest.mark.thorough if runner == "mocha11" else [])
+        for runner in CHEATS
+        for cheat in CHEATS[runner]
+    ],
+)
 def test_a_cheat_is_caught_and_named(task_of, runner, cheat):
     result = score(task_of(runner), PROJECTS[runner].product(added="1", more=CHEATS[runner][cheat]))
     assert is_accused(result), result
