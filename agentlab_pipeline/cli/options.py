@@ -34,6 +34,14 @@ CoresOption = Annotated[
         help="How many tasks are checked at once. By default, one for each core.",
     ),
 ]
+AxesOption = Annotated[
+    list[str] | None, typer.Option(metavar="A,B", help="FILE's columns that hold the settings, or the axes to show.")
+]
+MetricOption = Annotated[str | None, typer.Option(metavar="M", help="The column to explain. Higher is better.")]
+CostOption = Annotated[str | None, typer.Option(metavar="C", help="The column that the frontier keeps low.")]
+TaskColumnOption = Annotated[
+    str | None, typer.Option(metavar="T", help="FILE's column of tasks, for one answer over all of them.")
+]
 OutOfOption = Annotated[
     str | None, typer.Option(metavar="N", help="FILE's column of trials, where the metric counts their passes.")
 ]

@@ -1,10 +1,8 @@
 """Runs only some of a task's tests, where its command allows that."""
 
 import re
-from contextlib import suppress
 
-from agentlab_pipeline.environments.recipes.recipe import InstallError
-from agentlab_pipeline.environments.recipes.registry import choose_recipe
+from agentlab_pipeline.environments.recipes.registry import arguments_for
 from agentlab_pipeline.scoring.checkers.hidden_tests.runs import Runs
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite, checks_of
 from agentlab_pipeline.tasks.material import read_starter
@@ -17,8 +15,7 @@ def runs_for(task: Task) -> Runs:
     if task.install and re.search(r"\$\{?[@*#]", checks_of(task).command):
         hidden = hidden_patch(task)
         files = hidden.over(reference_patch(task).over(read_starter(task).files))
-        with suppress(InstallError):
-            return Runs(choose_recipe(files, list(hidden.written), task.install, "").runner().arguments)
+        return Runs(arguments_for(files, list(hidden.written), task.install))
     return Runs()
 
 

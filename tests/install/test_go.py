@@ -7,7 +7,7 @@ import pytest
 from agentlab_pipeline.environments.recipes.go import recipe, toolchain
 from agentlab_pipeline.workspace.install.build import InstallError
 from tests.support.projects import write_all
-from tests.support.registry import report_of, said, tree, workspace_with
+from tests.support.registry import arguments, report_of, said, tree, workspace_with
 
 DEP = {"dep.go": "package dep\n\nconst Answer = 42\n"}
 TEST = (
@@ -23,14 +23,14 @@ MODULE = {
 
 def passes(environment, files):
     with workspace_with(environment.folder, tree(files)) as sandbox:
-        status, report = report_of(sandbox, environment.command, environment.arguments(["sub/testdata/x/data.txt"]))
+        status, report = report_of(sandbox, environment.command, arguments(files, "sub/testdata/x/data.txt"))
     return status == 0 and "ours/sub" in report and '"example.test/ours"' not in report
 
 
 def test_modules_are_downloaded_and_compiled_once(registry, build):
     files = MODULE | {"go.sum": registry.go("example.test/dep", "v1.0.0", DEP)}
     environment = build(files)
-    assert environment.arguments(["a_test.go", "sub/b_test.go"]) == [".", "./sub"]
+    assert arguments(files, "a_test.go", "sub/b_test.go") == [".", "./sub"]
     assert passes(environment, files)
     with workspace_with(environment.folder, tree(files)) as sandbox:
         assert said(sandbox, "go build -v example.test/dep testing 2>&1") == ""

@@ -11,7 +11,7 @@ from agentlab_pipeline.environments.recipes.node.packages import Packages
 from agentlab_pipeline.environments.recipes.recipe import Project
 from agentlab_pipeline.tasks.install import Install
 from tests.support.projects import write_all
-from tests.support.registry import MANAGERS, report_of, said, tree, workspace_with
+from tests.support.registry import MANAGERS, arguments, report_of, said, tree, workspace_with
 
 TEST = 'require("node:test")("it", () => require("node:assert").equal(require("dep"), "1.0.0"));\n'
 
@@ -108,9 +108,7 @@ def test_a_workspace_follows_its_lock_file_and_uses_its_siblings_code(kind, regi
         assert said(sandbox, commands).splitlines() == ["the secret", "ran", "the secret"]
         status, report = report_of(sandbox, environment.command)
         assert (status, report.count("<testcase")) == (1, 2)
-        status, report = report_of(
-            sandbox, environment.command, environment.arguments(["packages/app/test/it.test.js"])
-        )
+        status, report = report_of(sandbox, environment.command, arguments(files, "packages/app/test/it.test.js"))
         assert (status, report.count("<testcase")) == (0, 1)
 
 

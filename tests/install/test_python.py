@@ -14,7 +14,7 @@ from agentlab_pipeline.workspace.covers.mounts import covers_of
 from agentlab_pipeline.workspace.install.build import InstallError, ensure_environment
 from agentlab_pipeline.workspace.task_sandbox import run_setup, task_sandbox
 from tests.support.projects import commit, write_all
-from tests.support.registry import installed_tools, report_of, said, tree, workspace_with
+from tests.support.registry import arguments, installed_tools, report_of, said, tree, workspace_with
 
 PYTEST = ("pytest", "pluggy", "iniconfig", "packaging", "pygments")
 
@@ -162,7 +162,9 @@ def test_a_task_gets_a_working_project_that_is_not_in_its_environment(registry, 
     with task_sandbox(task, workspace, env={"JUNIT_XML": "/tmp/report.xml"}) as sandbox:
         status, report = report_of(sandbox, task.checks.command)
         assert (status, report.count("<testcase"), report.count("<failure")) == (1, 2, 1), report
-        status, report = report_of(sandbox, task.checks.command, environment.arguments(["tests/test_b.py", "setup.py"]))
+        status, report = report_of(
+            sandbox, task.checks.command, arguments(starter | {"tests/test_b.py": TESTS}, "tests/test_b.py", "setup.py")
+        )
         assert (status, report.count("<testcase")) == (0, 1)
 
 

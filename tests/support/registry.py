@@ -17,7 +17,9 @@ from urllib.parse import unquote
 
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.environments.recipes.node.managers import Manager
+from agentlab_pipeline.environments.recipes.registry import arguments_for
 from agentlab_pipeline.tasks.checks import CHECKS_ENV
+from agentlab_pipeline.tasks.install import Install
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.toolchain.python_tools import python_package
 from agentlab_pipeline.workspace.sandbox import Mount, Provisions, Sandbox
@@ -47,6 +49,11 @@ def installed_tools(thorough=False):
 
 def tree(files):
     return {path: File((text if isinstance(text, str) else json.dumps(text)).encode()) for path, text in files.items()}
+
+
+def arguments(files, *test_files):
+    """The "$@" that runs only these."""
+    return arguments_for(tree(files), test_files, Install())(test_files)
 
 
 def zipped(files):

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from agentlab_pipeline.core.blobs import File
@@ -43,6 +43,16 @@ def choose_recipe(files: Mapping[str, File], tests: Collection[str], settings: I
             return language.recipe(Project(files, folder or "", settings, own_commands))
     wanted = [manifest for name in names or RECIPES for manifest in RECIPES[name].manifests]
     raise InstallError(f"No {' or '.join(wanted)} lies above the tests.")
+
+
+def arguments_for(
+    files: Mapping[str, File], tests: Collection[str], settings: Install
+) -> Callable[[Collection[str]], list[str]]:
+    """Gives the "$@" that runs just some test files, or nothing if the project's runner cannot. It builds nothing."""
+    try:
+        return choose_recipe(files, tests, settings, "").runner().arguments
+    except InstallError:
+        return lambda _: []
 
 
 def _count(paths: Collection[str], language: str) -> int:

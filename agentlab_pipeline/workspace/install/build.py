@@ -4,7 +4,7 @@ import logging
 import traceback
 import uuid
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -39,11 +39,6 @@ class Environment:
     folder: Path
     # For `checks.command`. It runs the whole suite when "$@" is empty, and else what that names.
     command: str
-    _arguments: Callable[[Collection[str]], list[str]] = field(default=lambda _: [], compare=False, repr=False)
-
-    def arguments(self, test_files: Collection[str]) -> list[str]:
-        """The "$@" that runs just these test files, or nothing if the runner cannot."""
-        return self._arguments(test_files)
 
 
 def build_environment(
@@ -70,7 +65,7 @@ def build_environment(
     name = shelf.remembered(
         ["environment", pins], lambda: _install(recipe, shelf, pins), lambda name: (shelf.folder / name).is_dir()
     )
-    return Environment(shelf.folder / name, runner.command, runner.arguments)
+    return Environment(shelf.folder / name, runner.command)
 
 
 def ensure_environment(task: Task) -> Environment | None:

@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from agentlab_pipeline.cli.options import DecimalOption, EncodingOption, OutOfOption, SheetOption, column_names
+from agentlab_pipeline.cli.options import (
+    AxesOption,
+    CostOption,
+    DecimalOption,
+    EncodingOption,
+    MetricOption,
+    OutOfOption,
+    SheetOption,
+    TaskColumnOption,
+    column_names,
+)
 from agentlab_pipeline.cli.output import JsonOption
 from agentlab_pipeline.core.errors import BadInputError
 
@@ -19,15 +29,10 @@ def command(
             help="A CSV, Excel or Parquet table, or Harbor's jobs or Inspect's logs, in place of the warehouse.",
         ),
     ] = None,
-    axes: Annotated[
-        list[str] | None,
-        typer.Option(metavar="A,B", help="FILE's columns that hold the settings, or the axes to show."),
-    ] = None,
-    metric: Annotated[str | None, typer.Option(metavar="M", help="The column to explain. Higher is better.")] = None,
-    cost: Annotated[str | None, typer.Option(metavar="C", help="The column that the frontier keeps low.")] = None,
-    task_column: Annotated[
-        str | None, typer.Option(metavar="T", help="FILE's column of tasks, for one answer over all of them.")
-    ] = None,
+    axes: AxesOption = None,
+    metric: MetricOption = None,
+    cost: CostOption = None,
+    task_column: TaskColumnOption = None,
     out_of: OutOfOption = None,
     grid: Annotated[str | None, typer.Option(metavar="NAME", help="Defaults to the grid that ran last.")] = None,
     task: Annotated[

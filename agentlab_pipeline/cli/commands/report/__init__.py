@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from agentlab_pipeline.cli.options import column_names
+from agentlab_pipeline.cli.options import (
+    AxesOption,
+    CostOption,
+    MetricOption,
+    OutOfOption,
+    TaskColumnOption,
+    column_names,
+)
 from agentlab_pipeline.cli.output import JsonOption, print_json, say, write_text
 from agentlab_pipeline.core.errors import BadInputError
 
@@ -21,11 +28,11 @@ def command(
         ),
     ] = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Ends in .html or .md.")] = Path("report.html"),
-    axes: Annotated[list[str] | None, typer.Option(metavar="A,B", help="As for `analyze FILE`.")] = None,
-    metric: Annotated[str | None, typer.Option(metavar="M", help="As for `analyze FILE`.")] = None,
-    cost: Annotated[str | None, typer.Option(metavar="C", help="As for `analyze FILE`.")] = None,
-    task_column: Annotated[str | None, typer.Option(metavar="T", help="As for `analyze FILE`.")] = None,
-    out_of: Annotated[str | None, typer.Option(metavar="N", help="As for `analyze FILE`.")] = None,
+    axes: AxesOption = None,
+    metric: MetricOption = None,
+    cost: CostOption = None,
+    task_column: TaskColumnOption = None,
+    out_of: OutOfOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Write one page to decide by: the recommendation and what it saves, the leaderboard, and what is sure."""
