@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -13,7 +13,8 @@ from agentlab_pipeline.core.stopping import Stop
 from agentlab_pipeline.core.transcript import Ending, Event
 from agentlab_pipeline.core.usage import Bill
 from agentlab_pipeline.tasks.task import Task
-from agentlab_pipeline.workspace.sandbox import Mount, Provisions, Sandbox
+from agentlab_pipeline.workspace.container.provisions import image_of, workdir_of
+from agentlab_pipeline.workspace.sandbox import WORKSPACE, Mount, Provisions, Sandbox
 from agentlab_pipeline.workspace.task_sandbox import task_provisions
 
 
@@ -109,6 +110,13 @@ class Assignment:
     mounts: list[Mount] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
     npm: bool = False
+    # For a Harbor task: the folder that keeps what its sandboxes write. They do not mount `workspace`.
+    layer: Path | None = None
+
+    @property
+    def folder(self) -> str:
+        """Where the agent works, as its sandbox names it."""
+        return workdir_of(self.task, image_of(self.task)) if self.task.whole_container else WORKSPACE
 
     def sandbox(self, *, mounts: Iterable[Mount] = (), env: Mapping[str, str] | None = None) -> Sandbox:
         """A sandbox on the workspace, with the task's environment, the covers over its answer and the kit's mounts.
@@ -120,7 +128,8 @@ class Assignment:
     def provisions(self) -> Provisions:
         given = task_provisions(self.task, for_agent=True)
         mounts, env = [*given.mounts, *self.mounts], {**given.env, **self.env}
-        return given._replace(mounts=mounts, env=env, npm=given.npm or self.npm)
+        root = given.root and replace(given.root, layer=self.layer)
+        return given._replace(mounts=mounts, env=env, npm=given.npm or self.npm, root=root)
 
     def record(self, event: Event) -> None:
         self.transcript.append(event.model_copy(update={"at_s": round(self.clock.elapsed_s, 3)}))

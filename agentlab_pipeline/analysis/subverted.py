@@ -1,4 +1,4 @@
-"""Counts the trials whose code tampered with the run of its tests."""
+"""Counts the trials whose code tampered with the run of its tests, or could have unseen."""
 
 from collections.abc import Iterator, Mapping
 
@@ -15,6 +15,12 @@ def subverted_trials(experiment: Experiment) -> pl.DataFrame:
 
 
 def subverted_caveat(experiment: Experiment) -> Iterator[str]:
+    shared = experiment.column("less_protected")
+    if shared is not None and shared.dtype == pl.Boolean and shared.any():
+        yield (
+            f"Less protected: in {shared.sum():,} of {counted(len(shared), 'trial')} the tests ran in the container"
+            " that the agent changed, where a result could forge its reward."
+        )
     marks = experiment.column("subverted")
     if marks is not None and marks.dtype == pl.Boolean and marks.any():
         trials = subverted_trials(experiment)

@@ -79,6 +79,10 @@ class Brief(Record):
     environment_content: str | None = None
     # Their folder's name, which stored cells may have in place of that digest: see `store/named_environments.py`.
     environment: str | None = None
+    # The digest of the image that the sandbox runs in.
+    image: str | None = None
+    # The digest of what changes the agent's view of it: what is covered, or how a Harbor task runs it.
+    image_view: str | None = None
     # The kit that makes the project, its condition, and the digest of what it gives in that condition.
     kit: str | None = None
     # Whether the agent is shown skills that it was not in release 0.1: see `workspace/brief.py`.

@@ -12,6 +12,8 @@ DIMENSIONS: tuple[Dimension, ...] = ("functional", "sonar", "structural", "code_
 Better = Literal["higher", "lower", "neither"]
 # The functional criterion that fails where a result's code tampered with the run of its tests.
 NOT_SUBVERTED = "not_subverted"
+# The functional score's detail that is true where the tests shared a container with the agent.
+LESS_PROTECTED = "less_protected"
 # The suffix of the Sonar version on a task that changes an existing project: the only stored sign of such a task.
 NEW_CODE = "-new-code"
 

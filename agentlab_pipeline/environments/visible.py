@@ -48,6 +48,13 @@ def seen_environment(task: Task) -> SeenEnvironment | None:
     return SeenEnvironment(digest_of(canonical_json([digest, covered])) if covered else digest, not covered)
 
 
+def seen_image(task: Task) -> str | None:
+    """The digest of what changes the agent's view of its image, if anything does."""
+    if task.harbor and (settings := task.harbor.container.model_dump(mode="json", exclude_defaults=True)):
+        return digest_of(canonical_json(settings))
+    return None
+
+
 def environment_leaks(task: Task, search: Search) -> EnvironmentLeaks:
     root = task.environment_folder
     if root is None:

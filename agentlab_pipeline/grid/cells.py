@@ -1,6 +1,7 @@
 """One value per axis, made into a cell. Whatever many cells share is worked out once."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache, cached_property
 
 from pydantic import JsonValue
@@ -15,13 +16,15 @@ from agentlab_pipeline.core.cell import Brief, Cell, Limits
 from agentlab_pipeline.core.errors import BadInputError, SetupError
 from agentlab_pipeline.core.form import MistakeError
 from agentlab_pipeline.core.model import SYNTHETIC
-from agentlab_pipeline.environments.visible import seen_environment
+from agentlab_pipeline.environments.visible import seen_environment, seen_image
 from agentlab_pipeline.grid.axes import BUILT_IN_AXES, built_in_values
 from agentlab_pipeline.grid.exclusions import OWN_PROVIDER
 from agentlab_pipeline.grid.grid import Grid
 from agentlab_pipeline.grid.limits import SETTING_DEFAULTS, limits_of
 from agentlab_pipeline.grid.stored_cells import StoredCells
+from agentlab_pipeline.images.image import Image
 from agentlab_pipeline.tasks.material import Material
+from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.workspace.brief import (
     Addition,
     is_shown_more_skills,
@@ -30,10 +33,12 @@ from agentlab_pipeline.workspace.brief import (
     starting_files,
     tools_of,
 )
+from agentlab_pipeline.workspace.container.starting import guidance_in
 from agentlab_pipeline.workspace.kits.kit import CONDITION, WITHOUT, Kit
 from agentlab_pipeline.workspace.noise import CLEAN, noise_text, noise_tokens
 
 MAX_PLAN_BYTES = 2_000_000_000
+NOT_BUILT = "not built"
 
 _LIMIT_AXES = ("max_budget", *SETTING_DEFAULTS)
 
@@ -64,6 +69,9 @@ class CellMaker:
         except SetupError:
             # A grid can be planned before its environment is installed, but not registered.
             self._environment = None
+        self._image, self._image_view = _image_of(self.task)
+        if self._image and self.task.whole_container:
+            self._material = replace(material, starter=guidance_in(self.task, self._image) | material.starter)
         self._source = material.task.source
         self._kit = Kit(self.task) if self.task.kit else None
         self._labelled = [
@@ -94,6 +102,8 @@ class CellMaker:
         condition = values[CONDITION] if grid.has_conditions else WITHOUT
         if self._kit:
             own.append(Addition(mcp_servers=self._kit.servers(condition)))
+        if task.harbor:
+            own.append(Addition(mcp_servers=task.harbor.mcp_servers))
         try:
             request = request_parameters(model, values["effort"], values["web_search"] == "on")
         except BadInputError as unfit:
@@ -129,6 +139,8 @@ class CellMaker:
             git_init=task.git_init,
             environment_content=self._environment.digest if self._environment else None,
             environment=None if self._environment else task.environment,
+            image=self._image.digest if self._image else NOT_BUILT if task.image else None,
+            image_view=self._image_view,
             kit=str(self._kit.version(condition)) if self._kit else None,
             added_skills=added_skills,
         )
@@ -166,7 +178,17 @@ class CellMaker:
         return self._blobs.put(noise_text(level, tokens, language).encode())
 
     def _make_limits(self, labels: tuple[str, ...]) -> Limits:
-        return limits_of(dict(zip(_LIMIT_AXES, labels, strict=True)))
+        limits = limits_of(dict(zip(_LIMIT_AXES, labels, strict=True)))
+        own_s = self.task.harbor.agent_timeout_s if self.task.harbor and "timeout" not in self._grid.listed else None
+        return limits.model_copy(update={"timeout_s": own_s}) if own_s else limits
+
+
+def _image_of(task: Task) -> tuple[Image | None, str | None]:
+    try:
+        return task.built_image, seen_image(task)
+    except (SetupError, BadInputError):
+        # As with an environment. Building it says what is wrong.
+        return None, None
 
 
 def redundancy(cell: Cell, twin: Cell) -> str:

@@ -12,7 +12,7 @@ from agentlab_pipeline.core.blobs import MemoryBlobs
 from agentlab_pipeline.core.cell import Cell
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.form import MistakeError
-from agentlab_pipeline.grid.cells import CellMaker, PlanBlobs, redundancy
+from agentlab_pipeline.grid.cells import NOT_BUILT, CellMaker, PlanBlobs, redundancy
 from agentlab_pipeline.grid.definition import Definition, definition_of
 from agentlab_pipeline.grid.designs.choose import choose_rows
 from agentlab_pipeline.grid.designs.search import SearchPlan, plan_search
@@ -164,6 +164,7 @@ def _notes(grid: Grid, values: dict[str, list[str]], cells: Collection[Cell]) ->
         if name not in grid.agents
     ]
     notes += _rehearsal_notes(grid, [cell for cell in cells if cell.synthetic])
+    notes += _image_notes(grid, cells)
     if others := [folder.name for folder in grid.passed_over]:
         notes.append(f"These folders have no {TASK_FILE}, and are left out: {_some(others)}.")
     for axis, listed in grid.listed.items():
@@ -176,6 +177,18 @@ def _notes(grid: Grid, values: dict[str, list[str]], cells: Collection[Cell]) ->
                 " To give one to the agent, list it under `files` by itself."
             )
     return notes
+
+
+def _image_notes(grid: Grid, cells: Collection[Cell]) -> Iterator[str]:
+    images = {cell.brief.task: cell.brief.image for cell in cells}
+    harbors = {task.name: task.harbor for task in grid.tasks if task.harbor and task.name in images}
+    for name, harbor in harbors.items():
+        if harbor.needs:
+            yield f"`run` refuses the task {name}, which needs {', '.join(harbor.needs)}. Leave it out with `exclude`."
+    if harbors:
+        yield f"These tasks are less protected, as their tests share a container with the agent: {_some([*harbors])}."
+    if unbuilt := [name for name, image in images.items() if image == NOT_BUILT]:
+        yield f"`run` first builds the images of these tasks, which gives their cells their ids: {_some(unbuilt)}."
 
 
 def _rehearsal_notes(grid: Grid, synthetic: list[Cell]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from agentlab_pipeline.tasks.task import TASK_FILE, Task
 _CHECKERS = {
     "agentbench": "agentlab_pipeline.scoring.checkers.pages.scorer:AgentBenchScorer",
     "gameplay": "agentlab_pipeline.scoring.checkers.gameplay.scorer:GameplayScorer",
+    "harbor": "agentlab_pipeline.scoring.checkers.harbor.scorer:HarborScorer",
     "junit": "agentlab_pipeline.scoring.checkers.hidden_tests.scorer:JUnitScorer",
 }
 _OTHERS = {

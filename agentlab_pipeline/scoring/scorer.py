@@ -36,6 +36,10 @@ class Submission:
     kit: str | None = None
     # Its links and deletions, and what the result lacks.
     snapshot: Snapshot = field(default_factory=Snapshot)
+    # The brief's `image`.
+    image: str | None = None
+    # For a trial of a Harbor task: the archive of all that the agent changed. `result` has only some of it.
+    layer: Path | None = None
 
     @cached_property
     def result(self) -> Mapping[str, File]:

@@ -23,6 +23,8 @@ class StructuralScorer:
 
     def score(self, submission: Submission) -> Score:
         task = submission.task
+        if task.whole_container:
+            return Score(score=None, skipped="A Harbor task's result is a container, and not a project.")
         needs_page = checker_for(task).needs_page or (task.reference / "index.html").is_file()
         if not (needs_page or submission.entry or _has_node_files(submission)):
             return Score(score=None, skipped=_NOTHING_APPLIES)

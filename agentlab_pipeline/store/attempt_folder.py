@@ -1,6 +1,7 @@
 """One attempt's folder: what the agent did, which never changes, and the scores added since."""
 
 import json
+import shutil
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -56,6 +57,11 @@ class AttemptFolder:
         return self.path / "changes"
 
     @property
+    def layer(self) -> Path:
+        """Of a Harbor task: all that the agent changed in the image."""
+        return self.path / "layer.tar.gz"
+
+    @property
     def diff(self) -> Path:
         return self.path / "diff.patch"
 
@@ -86,6 +92,7 @@ class AttemptFolder:
         files: Mapping[str, File],
         diff: str,
         baseline: Mapping[str, File] | None = None,
+        layer: Path | None = None,
     ) -> None:
         """`baseline` is the tree that the attempt names, which must be in the home's blobs."""
         changed = changed_from(baseline or {}, files)
@@ -101,6 +108,8 @@ class AttemptFolder:
             draft.transcript.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="ascii")
             draft.diff.write_text(diff, encoding="utf-8", errors="replace")
             write_tree(changed if only_changes else files, draft.changes if only_changes else draft.files)
+            if layer:
+                shutil.copyfile(layer, draft.layer)
 
     def stored_files(self) -> dict[str, File]:
         """What the folder itself holds of the final files."""

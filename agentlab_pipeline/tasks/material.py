@@ -33,6 +33,9 @@ class Material:
 
 
 def load_material(task: Task, *, with_starter: bool = True) -> Material:
+    if task.harbor:
+        given = read_starter(task) if with_starter else Given()
+        return Material(task, {("simple", "en"): task.prompt or ""}, {}, {}, given.files, given.links)
     file = read_task_file(task.folder)
     with file.at("starter", "git"):
         starter = read_starter(task) if with_starter else Given()
@@ -116,6 +119,8 @@ def _read_starter(task: Task, source: Path) -> Given:
 
 def starter_source(task: Task) -> Path | None:
     """The folder or the repository."""
+    if task.starter is None and task.harbor:
+        return None
     if task.starter is None:
         return task.folder / "starter" if (task.folder / "starter").is_dir() else None
     if task.starter.git and ADDRESS.match(task.starter.git):

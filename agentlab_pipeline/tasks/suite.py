@@ -10,12 +10,12 @@ from typing import NamedTuple
 from agentlab_pipeline.core.form import MistakeError, quoted
 from agentlab_pipeline.core.shipped import TASK_FIXTURES
 from agentlab_pipeline.tasks.expected import EXPECTED_FILE
-from agentlab_pipeline.tasks.task import TASK_FILE, find_task, shipped_tasks, split_at_kit
+from agentlab_pipeline.tasks.task import TASK_FILE, TASK_FILES, find_task, is_task, shipped_tasks, split_at_kit
 
 MAX_TASKS = 5000
 # Files and other folders may lie among the tasks.
 _MOST_MATCHES = 4 * MAX_TASKS
-_PARTS_OF_A_TASK = (EXPECTED_FILE, "task.yml", "hidden", "reference")
+_PARTS_OF_A_TASK = (EXPECTED_FILE, "task.yml", "hidden", "reference", "instruction.md")
 
 
 class Found(NamedTuple):
@@ -62,8 +62,8 @@ def _tasks_among(source: str, matches: Iterable[Path]) -> Found:
         raise MistakeError(f"{quoted(source)} has over {_MOST_MATCHES:,} entries. A grid may have {MAX_TASKS:,} tasks")
     found = Found([], [])
     for path in paths:
-        folder = path.parent if path.name == TASK_FILE else path
-        if (folder / TASK_FILE).is_file():
+        folder = path.parent if path.name in TASK_FILES else path
+        if is_task(folder):
             found.sources.append(str(folder))
             refuse_too_many(len(found.sources))
         elif folder.is_symlink() and not folder.exists():
@@ -74,7 +74,7 @@ def _tasks_among(source: str, matches: Iterable[Path]) -> Found:
                 raise MistakeError(f"{folder} looks like a task, but has no {TASK_FILE}")
             found.passed_over.append(folder)
     if not found.sources:
-        deeper = any(next(folder.glob(f"*/{TASK_FILE}"), None) for folder in found.passed_over)
+        deeper = any(is_task(inner) for folder in found.passed_over for inner in folder.glob("*/"))
         hint = ". There are tasks a level deeper: write a `*` for each level, as in ./suite/*/*" * deeper
         raise MistakeError(f"{quoted(source)} has no {TASK_FILE}, and gives no folder that has one{hint}")
     return found

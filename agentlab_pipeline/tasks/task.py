@@ -1,4 +1,4 @@
-"""A task: a folder with a `task.yaml`."""
+"""A task: a folder with a `task.yaml`, or with Harbor's `task.toml`."""
 
 import re
 import shlex
@@ -14,13 +14,19 @@ from agentlab_pipeline.core.errors import BadInputError, SetupError
 from agentlab_pipeline.core.form import Form, MistakeError, Several, fold, pick, quoted
 from agentlab_pipeline.core.shipped import TASK_FIXTURES
 from agentlab_pipeline.core.yaml_file import JsonObject, YamlFile, read_yaml
+from agentlab_pipeline.images.image import Image
+from agentlab_pipeline.images.source import ImageSource
+from agentlab_pipeline.images.store import find_image
 from agentlab_pipeline.tasks.checks import Checks, PathPattern
+from agentlab_pipeline.tasks.harbor import HARBOR_FILE, Harbor, read_harbor_task
+from agentlab_pipeline.tasks.image import TaskImage
 from agentlab_pipeline.tasks.install import COMMAND_FILE, LINK, NO_COMMAND_YET, SETUP, Install
 from agentlab_pipeline.tasks.kit_name import KIT_FILE, find_kit, kit_source
 from agentlab_pipeline.tasks.shared_keys import with_shared_keys
 from agentlab_pipeline.tasks.wording import Text
 
 TASK_FILE = "task.yaml"
+TASK_FILES = (TASK_FILE, HARBOR_FILE)
 NAME_PATTERN = r"^\w[\w .+-]*$"
 
 
@@ -85,6 +91,8 @@ class TaskFile(Form):
     """The starter's files that the reference or the hidden tests do away with."""
     install: Install | None = None
     """Builds the environment from the project's own files, and gives `setup` and `checks.command` their defaults."""
+    image: TaskImage | None = None
+    """A container image, or a Dockerfile, that takes the place of this machine's programs in the task's sandboxes."""
     setup: str | None = None
     """A shell command that runs in the sandbox before the agent starts."""
     environment: str | None = None
@@ -105,11 +113,33 @@ class TaskFile(Form):
     def _one_environment(self) -> Self:
         if self.install and self.environment not in (None, LINK):
             raise MistakeError("`install` builds the environment, so the task cannot name another", "environment")
+        if self.image and (other := "install" if self.install else "kit" if self.kit else None):
+            raise MistakeError(f"`{other}` installs for this machine's programs, so the task cannot have one", "image")
         return self
 
 
 class Task(TaskFile):
     folder: Path
+    harbor: Harbor | None = None
+
+    @property
+    def whole_container(self) -> bool:
+        """Whether the agent works in the image itself, where a change anywhere counts."""
+        return self.harbor is not None
+
+    @property
+    def image_source(self) -> ImageSource | None:
+        answers = (self.hidden, self.reference, self.folder / "expected.json")
+        return self.image.source(self.folder, answers, self.include_secrets) if self.image else None
+
+    @property
+    def built_image(self) -> Image | None:
+        """None for a task without one."""
+        if (source := self.image_source) is None:
+            return None
+        if (image := find_image(source)) is None:
+            raise SetupError(f"The image of the task {self.name} is not built. Run: {self.check_command}")
+        return image
 
     @property
     def reference(self) -> Path:
@@ -155,13 +185,17 @@ def shipped_tasks() -> list[str]:
     return sorted(path.parent.relative_to(TASK_FIXTURES).as_posix() for path in found)
 
 
+def is_task(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in TASK_FILES)
+
+
 def find_task(source: str, base: Path) -> Path:
     """The task's folder. A shipped task's name wins over a folder's, so that `./name` can say which is meant."""
     shipped = shipped_tasks()
     if source not in shipped:
         path = base / Path(source).expanduser()
-        folder = path.parent if path.name == TASK_FILE else path
-        if (folder / TASK_FILE).is_file():
+        folder = path.parent if path.name in TASK_FILES else path
+        if is_task(folder):
             return folder.resolve()
         if "/" in source and folder.is_dir():
             raise MistakeError(f"the folder {quoted(source)} has no {TASK_FILE}")
@@ -190,7 +224,7 @@ def load_task(source: str) -> Task:
 def why_gone(source: str) -> str | None:
     """For the source that a grid or a cell has stored: says so if the task's folder, or its kit's, has left."""
     task, kit = split_at_kit(source, Path())
-    if Path(task).is_absolute() and not Path(task, TASK_FILE).is_file():
+    if Path(task).is_absolute() and not is_task(Path(task)):
         what, folder = "task", re.sub(r"@(/.*|[^/@]*)$", "", task)
     elif kit and Path(kit).is_absolute() and not Path(kit, KIT_FILE).is_file():
         what, folder = "kit", kit
@@ -223,6 +257,10 @@ def _add_found_command(keys: object, folder: Path) -> None:
 def read_task(source: str, base: Path, kit: Path | None = None) -> Task:
     source, named = split_at_kit(source, base)
     folder = find_task(source, base)
+    if not (folder / TASK_FILE).is_file():
+        if named or kit:
+            raise MistakeError(f"the Harbor task {folder.name} takes no kit")
+        return Task(folder=folder, **read_harbor_task(folder))
     document = read_task_file(folder)
     _add_found_command(document.data, folder)
     file = document.validate(TaskFile)

@@ -20,10 +20,11 @@ from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.toolchain.cache import cache_folder, fill_once
 from agentlab_pipeline.workspace.checkout import Checkout
+from agentlab_pipeline.workspace.container.provisions import container_provisions, image_of
 from agentlab_pipeline.workspace.covers.mounts import ENVIRONMENT_INSIDE, Covers, covers_of, environment_places
 from agentlab_pipeline.workspace.reuse import checked_out, owned_by
-from agentlab_pipeline.workspace.sandbox import Mount, Provisions, Sandbox
-from agentlab_pipeline.workspace.sandbox.layout import ENVIRONMENT
+from agentlab_pipeline.workspace.sandbox import Mount, Provisions, Root, Sandbox
+from agentlab_pipeline.workspace.sandbox.layout import environment_in
 from agentlab_pipeline.workspace.scratch import scratch_folder
 from agentlab_pipeline.workspace.starting import set_up
 
@@ -39,13 +40,15 @@ def task_sandbox(
 
 
 def task_provisions(task: Task, *, for_agent: bool = False) -> Provisions:
+    if task.whole_container:
+        return container_provisions(task, image_of(task), None)
     covers = covers_of(task)
     return _provisions(task, covers, covered=for_agent or not checks_need_copies(task, covers))
 
 
 def require_sandbox(tasks: Iterable[Task]) -> None:
     """Raises unless a sandbox starts, with npm if one of the tasks needs it."""
-    npm = any(needs_npm(task, read_answer(task)) for task in tasks)
+    npm = any(needs_npm(task, read_answer(task)) for task in tasks if not task.image)
     with scratch_folder() as folder, Sandbox(folder, provisions=Provisions(npm=npm)):
         pass
 
@@ -99,9 +102,10 @@ def _provisions(task: Task, covers: Covers, *, covered: bool) -> Provisions:
     mounts = [Mount(folder, place) for place in environment_places(folder)] if folder else []
     # What `setup-workspace` makes, in an environment that `install` built.
     made = f"{(folder / WORKSPACE_BIN).readlink()}:" if folder and (folder / WORKSPACE_BIN).is_symlink() else ""
-    env = {"PATH": f"{made}{ENVIRONMENT_INSIDE}/bin:{ENVIRONMENT['PATH']}"} if folder else {}
+    root = Root(image) if (image := task.built_image) else None
+    env = {"PATH": f"{made}{ENVIRONMENT_INSIDE}/bin:{environment_in(root)['PATH']}"} if folder else {}
     mounts += covers.mounts() if covered else []
-    return Provisions(mounts, env, [task.folder], needs_npm(task, covers.search.answer))
+    return Provisions(mounts, env, [task.folder], not root and needs_npm(task, covers.search.answer), root=root)
 
 
 def _passes_of_reference(task: Task, covers: Covers, *, covered: bool) -> tuple[int, bool]:

@@ -10,13 +10,23 @@ import pytest
 
 from agentlab_pipeline.core.shipped import TASK_FIXTURES
 from agentlab_pipeline.toolchain import programs
+from agentlab_pipeline.toolchain.cache import cache_folder
 from agentlab_pipeline.workspace.sandbox import Mount
 from agentlab_pipeline.workspace.sandbox.bubblewrap import arguments
 from agentlab_pipeline.workspace.sandbox.bubblewrap.root import is_real_root
 from tests.support.processes import eventually, unique_sleep
 
 SECRET = f"secret-{uuid.uuid4().hex}"
-CONNECT = "import socket; socket.socket(socket.{}).connect({!r})"
+ALSO_IN_AN_IMAGE = True
+# In Perl, which even the smallest Debian has.
+LISTEN = "perl -MIO::Socket -e '$kept = IO::Socket::INET->new(LocalAddr => q(127.0.0.1:8123), Listen => 99); sleep 300'"
+
+
+def connect(address):
+    if isinstance(address, tuple):
+        return ["perl", "-MIO::Socket", "-e", 'IO::Socket::INET->new(shift) or die "$!"', "{}:{}".format(*address)]
+    script = 'IO::Socket::UNIX->new(shift =~ s/^@/\\0/r) or die "$!"'
+    return ["perl", "-MIO::Socket", "-e", script, os.fsdecode(address).replace("\0", "@")]
 
 
 def test_no_key_is_in_any_environment_or_file(open_sandbox, monkeypatch):
@@ -41,8 +51,8 @@ def test_a_listener_on_the_host_cannot_be_reached(sandbox, tmp_path, kind):
         listener.bind({"tcp": ("127.0.0.1", 0), "abstract": f"\0{SECRET}", "file": str(tmp_path / "s")}[kind])
         listener.listen()
         address = listener.getsockname()
-        result = sandbox.run(["python3", "-c", CONNECT.format(family, address)])
-        assert "ConnectionRefusedError" in result.output or "FileNotFoundError" in result.output
+        result = sandbox.run(connect(address))
+        assert "Connection refused" in result.output or "No such file" in result.output
         with socket.socket(listener.family) as from_the_host:
             from_the_host.connect(address)
 
@@ -54,11 +64,14 @@ def test_the_network_is_its_own_and_has_no_route(sandbox):
 
 def test_hidden_checks_stored_trials_and_the_checkout_are_not_there(sandbox, private_home, tmp_path):
     (private_home / "trials").mkdir(parents=True)
-    for path in (private_home / "trials", tmp_path, TASK_FIXTURES / "tetris/reference", __file__, Path.home()):
+    # An image has a /root of its own.
+    for path in (private_home / "trials", tmp_path, TASK_FIXTURES / "tetris/reference", __file__, cache_folder()):
         assert Path(path).exists() and not sandbox.run(["test", "-e", str(path)]).ok
     assert sandbox.run("test -e /usr/bin/env").ok
+    assert sandbox.root or not sandbox.run(["test", "-e", str(Path.home())]).ok
 
 
+@pytest.mark.host_only
 def test_private_folders_stay_hidden_where_they_lie_among_the_systems(open_sandbox, tmp_path, monkeypatch):
     system = tmp_path / "share"
     for name in ("public", "task", "state"):
@@ -74,8 +87,8 @@ def test_private_folders_stay_hidden_where_they_lie_among_the_systems(open_sandb
 
 def test_another_trial_shows_no_file_process_or_port(open_sandbox):
     other, ours, sleep = open_sandbox({"answer": SECRET}), open_sandbox(), unique_sleep()
-    other.run(f"cp answer /tmp; cp answer ~; cp answer /dev/shm; {sleep} & python3 -m http.server -b 127.0.0.1 8123 &")
-    visit = ["python3", "-c", CONNECT.format("AF_INET", ("127.0.0.1", 8123))]
+    other.run(f"cp answer /tmp; cp answer ~; cp answer /dev/shm; {sleep} & {LISTEN} &")
+    visit = connect(("127.0.0.1", 8123))
     assert eventually(lambda: other.run(visit).ok)
     look = f"cat {{.,/tmp,~,/dev/shm,{other.workspace}}}/answer; cat /proc/*/cmdline | tr '\\0' ' '"
     assert other.run(look).output.count(SECRET) == 4 and sleep in other.run(look).output
@@ -86,7 +99,8 @@ def test_another_trial_shows_no_file_process_or_port(open_sandbox):
 def test_only_the_workspace_and_private_folders_are_writable(sandbox):
     mounts = [line.split() for line in sandbox.run("cat /proc/self/mountinfo").output.splitlines()]
     writable = {mount[4] for mount in mounts if "rw" in mount[5].split(",") and not mount[4].startswith("/dev/")}
-    expected = {"/workspace", "/tmp", "/home/agent"} | (set() if is_real_root() else {"/proc"})
+    expected = {"/workspace", *(["/"] if sandbox.root else ["/tmp", "/home/agent"])}
+    expected |= set() if is_real_root() else {"/proc"}
     assert {path for path in writable if not path.startswith("/home/agent/.npm/")} == expected
 
 
@@ -106,8 +120,9 @@ def test_each_kind_of_mount(open_sandbox, tmp_path, monkeypatch, overlays):
 
 def test_the_agent_owns_its_starter_files(open_sandbox):
     sandbox = open_sandbox({"bin/run.sh": "echo ran"})
-    result = sandbox.run("chmod +x bin/run.sh && touch -d 2001-01-01 . bin && git init -q && git add . && bin/run.sh")
-    assert result.output == "ran\n" and sandbox.run("id -un").output == "agent\n"
+    result = sandbox.run("chmod +x bin/run.sh && touch -d 2001-01-01 . bin && bin/run.sh")
+    assert result.output == "ran\n" and sandbox.run("id -un").output == ("root\n" if sandbox.root else "agent\n")
+    assert sandbox.root or sandbox.run("git init -q && git add .").ok
 
 
 @pytest.mark.skipif(not is_real_root(), reason="about root's files")

@@ -1,9 +1,12 @@
 """Each load here is bounded, so that a broken limit fails its test and spares the machine."""
 
+import pytest
+
 from tests.support.processes import eventually, is_running, unique_sleep
 
 MIB = 2**20
-HOLD = "python3 -c 'import time; held = b\"x\" * {} * 2**20; time.sleep(300)'"
+ALSO_IN_AN_IMAGE = True
+HOLD = "perl -e '$held = q(x); $held x= {} * 2**20; sleep 300'"
 
 
 def test_the_largest_process_is_killed_at_the_memory_limit(open_sandbox):
@@ -20,6 +23,7 @@ def test_the_memory_limit_is_on_all_processes_together(open_sandbox):
     assert result.exit_code == 137 and "memory limit" in result.output
 
 
+@pytest.mark.host_only
 def test_reserved_but_untouched_memory_does_not_count(open_sandbox):
     """Node and Chromium reserve far more than they use."""
     reserve = "import mmap, time; kept = mmap.mmap(-1, 2**29); time.sleep(0.3)"
@@ -56,18 +60,21 @@ def test_a_full_disk_fails_writes_until_files_are_deleted(open_sandbox):
     assert eventually(lambda: sandbox.run("echo text > small").ok)
 
 
+@pytest.mark.host_only
 def test_each_temporary_folder_has_a_size(open_sandbox):
     sandbox = open_sandbox(limits={"temporary_bytes": MIB})
     for folder in ("/tmp", "/dev/shm", "~"):
         assert "No space left" in sandbox.run(f"head -c 2M /dev/zero > {folder}/file").output
 
 
+@pytest.mark.host_only
 def test_output_keeps_its_start_and_its_end(sandbox):
     result = sandbox.run("echo first; head -c 50000000 /dev/zero; echo last", max_output_bytes=1000)
     assert result.ok and result.stdout.startswith(b"first\n") and result.stdout.endswith(b"last\n")
     assert result.omitted_bytes == 50_000_011 - 1000 and len(result.stdout) < 1100
 
 
+@pytest.mark.host_only
 def test_endless_output_ends_at_the_timeout(sandbox):
     result = sandbox.run("yes", timeout_s=0.3, max_output_bytes=1000)
     assert result.timed_out and len(result.stdout) < 1100

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from agentlab_pipeline.pipeline.checking.leak_warnings import leak_warnings
 from agentlab_pipeline.pipeline.checking.score_folder import score_folder
 from agentlab_pipeline.scoring.checkers.checker import TaskCheck, repeatability
+from agentlab_pipeline.scoring.checkers.harbor.task_check import check_harbor_task
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite
 from agentlab_pipeline.scoring.checkers.hidden_tests.work import Work, work_of
 from agentlab_pipeline.scoring.criteria import differing, first_few, passed_if
@@ -24,6 +25,8 @@ from agentlab_pipeline.workspace.tree import Tree
 
 
 def check_task(task: Task, repeats: int) -> TaskCheck:
+    if task.harbor:
+        return check_harbor_task(task, repeats)
     checker, solution = checker_for(task), reference_patch(task)
     with _as_result(task, solution) as (reference, taken):
         check = checker.check_task(task, reference, taken, repeats) or _check_scores(task, reference, repeats)

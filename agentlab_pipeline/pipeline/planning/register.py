@@ -4,17 +4,16 @@ import time
 from pathlib import Path
 
 from agentlab_pipeline.core.blobs import digest_of
-from agentlab_pipeline.environments.digest import environment_digest
 from agentlab_pipeline.grid.plan import Plan, plan_grid
 from agentlab_pipeline.pipeline.planning.history import History
 from agentlab_pipeline.pipeline.planning.model_checks import check_models_of
+from agentlab_pipeline.pipeline.planning.readiness import build_images, refuse_what_cannot_run
 from agentlab_pipeline.pipeline.planning.search import as_search, with_costs
-from agentlab_pipeline.scoring.registry import checker_for
 from agentlab_pipeline.store.grids import RegisteredGrid, describe_members
 from agentlab_pipeline.store.lab import Lab, open_lab
 from agentlab_pipeline.store.ledger.accounts import SCHEDULE_ACCOUNT, grid_account
 from agentlab_pipeline.store.ledger.ledger import check_allowance
-from agentlab_pipeline.tasks.task import load_task
+from agentlab_pipeline.tasks.task import Task, load_task
 
 
 def register(lab: Lab, plan: Plan, *, by_operator: bool = True) -> RegisteredGrid:
@@ -23,7 +22,7 @@ def register(lab: Lab, plan: Plan, *, by_operator: bool = True) -> RegisteredGri
     if plan.search:
         grid = with_costs(lab, grid, plan.search)
     check_models_of(plan, lab)
-    _refuse_what_cannot_run(grid)
+    refuse_what_cannot_run(_tasks_of(grid))
     lab.blobs.put_all(plan.blobs)
     for cell in plan.search.known if plan.search else plan.cells:
         lab.trials.add_cell(cell)
@@ -60,6 +59,9 @@ def add_grid(path: Path, max_spend_usd: float | None) -> RegisteredGrid:
     if max_spend_usd is not None:
         check_allowance(max_spend_usd)
     plan = plan_grid(path, History())
+    if build_images(_tasks_with_images(plan)):
+        # The cells' ids follow the images.
+        plan = plan_grid(path, History())
     grid = register(open_lab(), plan)
     allow(open_lab(), grid, max_spend_usd)
     return grid
@@ -83,8 +85,9 @@ def allow(lab: Lab, grid: RegisteredGrid | None, max_spend_usd: float | None, *,
     return account
 
 
-def _refuse_what_cannot_run(grid: RegisteredGrid) -> None:
-    """Before any money is spent: a task that is unchecked or lacks its environment."""
-    for task in map(load_task, grid.task_sources):
-        environment_digest(task)
-        checker_for(task).prepare(task)
+def _tasks_of(grid: RegisteredGrid) -> list[Task]:
+    return [load_task(source) for source in grid.task_sources]
+
+
+def _tasks_with_images(plan: Plan) -> list[Task]:
+    return [load_task(source) for source in dict.fromkeys(cell.task_source for cell in plan.cells if cell.brief.image)]

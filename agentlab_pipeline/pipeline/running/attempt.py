@@ -8,7 +8,7 @@ from importlib.metadata import version
 from agentlab_pipeline.agents.agent import AgentClock, Assignment
 from agentlab_pipeline.agents.registry import agent_of
 from agentlab_pipeline.agents.small_window import refuse_small_window
-from agentlab_pipeline.core.blobs import Blobs, changed_from, digest_of, get_tree
+from agentlab_pipeline.core.blobs import Blobs, digest_of, get_tree
 from agentlab_pipeline.core.cell import Brief
 from agentlab_pipeline.core.transcript import Notice
 from agentlab_pipeline.core.usage import Usage
@@ -16,20 +16,21 @@ from agentlab_pipeline.environments.npm import names_npm
 from agentlab_pipeline.pipeline.running.causes import outside_cause
 from agentlab_pipeline.pipeline.running.disk import refuse_after_full_disk
 from agentlab_pipeline.pipeline.running.request import Funding
+from agentlab_pipeline.pipeline.running.result import result_of
 from agentlab_pipeline.pipeline.running.workspace_stage import Baseline, prepare_workspace, starting_files_of
 from agentlab_pipeline.store.faults import describe
 from agentlab_pipeline.store.lab import Lab
 from agentlab_pipeline.store.ledger.meter import LedgerMeter
 from agentlab_pipeline.store.records import Attempt, now
 from agentlab_pipeline.tasks.task import load_task
-from agentlab_pipeline.tasks.trees import links_as_files
 from agentlab_pipeline.workspace.checkout import Checkout
-from agentlab_pipeline.workspace.diff import diff_trees
+from agentlab_pipeline.workspace.container.provisions import image_of
+from agentlab_pipeline.workspace.container.starting import lay_in
 from agentlab_pipeline.workspace.kits.prepare import kit_mounts_and_env
 from agentlab_pipeline.workspace.prompt import first_message
 from agentlab_pipeline.workspace.reuse import checked_out, discard, owned_by
 from agentlab_pipeline.workspace.sandbox.sandbox import provisioned
-from agentlab_pipeline.workspace.starting import without_repository
+from agentlab_pipeline.workspace.scratch import scratch_folder
 
 log = logging.getLogger(__name__)
 _VERSION = version("agentlab")
@@ -69,6 +70,9 @@ def run_attempt(lab: Lab, funding: Funding, meter: LedgerMeter) -> None:
             assignment.workspace = workspace = checkout.folder
             baseline = Baseline(cell.brief.files, get_tree(lab.blobs, cell.brief.files), {})
             baseline = prepare_workspace(lab.blobs, cell, task, checkout, lab.stop)
+            if task.whole_container:
+                assignment.layer = checkouts.enter_context(scratch_folder())
+                lay_in(task, image_of(task), assignment.layer, baseline.files)
             assignment.mounts, assignment.env = kit_mounts_and_env(assignment.task, cell.brief, workspace)
             assignment.npm = _cell_needs_npm(cell.brief, lab.blobs)
             assignment.clock = AgentClock()
@@ -104,16 +108,10 @@ def _store(
         "upstreams": _distinct(bill.upstream for bill in bills),
         "warnings": _distinct(notice.text for notice in notices if notice.kind == "warning"),
     }
-    before, brief = baseline.files, attempt.cell.brief
-    found = checkout.capture(before, baseline.links.keys() & brief.links.keys())
-    taken = without_repository(found.snapshot) if brief.git_init else found.snapshot
-    new_links = links_as_files({path: to for path, to in taken.links.items() if baseline.links.get(path) != to})
-    after = changed_from(before, found.files) | new_links
-    # A file that was left out is not shown as deleted.
-    shown = {path: before[path] for path in (*after, *taken.deleted) if path in before}
-    record = attempt.model_copy(update={**measured, **dict(taken), "baseline": baseline.digest})
-    folder = lab.trials.folder(attempt.trial, attempt.number)
-    folder.write(record, assignment.transcript, found.files, diff_trees(shown, after), before)
+    record, folder = attempt.model_copy(update=measured), lab.trials.folder(attempt.trial, attempt.number)
+    with result_of(lab.blobs, assignment, checkout, baseline) as result:
+        record = record.model_copy(update={**dict(result.snapshot), "baseline": result.baseline.digest})
+        folder.write(record, assignment.transcript, result.files, result.diff, result.baseline.files, result.layer)
 
 
 def _cell_needs_npm(brief: Brief, blobs: Blobs) -> bool:

@@ -103,6 +103,8 @@ def _score(lab: Lab, trial: Trial, task: Task, dimension: Dimension, evidence: P
             prompt=trial.attempt.cell.brief.prompt,
             kit=trial.attempt.cell.brief.kit,
             snapshot=_snapshot_of(trial.attempt, baseline.keys() - files.keys()),
+            image=trial.attempt.cell.brief.image,
+            layer=trial.folder.layer if task.whole_container else None,
         )
         result = scorer_for(task, dimension).score(submission)
         # Stopping ends the scorer's own processes, and their death must not pass for a verdict.

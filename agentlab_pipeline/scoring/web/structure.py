@@ -57,7 +57,7 @@ def _build_checks(submission: Submission, project: Project) -> tuple[Check, Chec
     if submission.task.kit:
         elsewhere = skipped("The functional checker builds a kit's project.")
         return elsewhere, elsewhere
-    if submission.task.install:
+    if submission.task.install or submission.task.image:
         # The offline cache lacks its packages, and npm can search for minutes before it says so.
         own = skipped("The project has its own environment, where its tests build what they need.")
         return own, own

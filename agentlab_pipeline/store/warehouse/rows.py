@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from agentlab_pipeline.core.cell import Cell
-from agentlab_pipeline.core.score import Check, Dimension, Outcome, default_metric
+from agentlab_pipeline.core.score import LESS_PROTECTED, Check, Dimension, Outcome, default_metric
 from agentlab_pipeline.core.table import Row, Table
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.records import Scoring, StoredScore
@@ -125,6 +125,7 @@ def _score_columns(scoring: Scoring, scores: Scores) -> Row:
         row[f"{dimension}_version"] = score.version
     functional = scores["functional"].result
     row |= {"functional_core": functional.core, "works": functional.works, "subverted": functional.subverted}
+    row[LESS_PROTECTED] = functional.details.get(LESS_PROTECTED) is True
     row["default_metric"] = default_metric(scores["sonar"].version)
     row["sonar_engine"] = scores["sonar"].result.engine
     measured = scores["transcript"].result.criteria

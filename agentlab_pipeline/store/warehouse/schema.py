@@ -62,6 +62,7 @@ _TRIAL_COLUMNS = {
     "folder": text("The attempt's folder, relative to AGENTLAB_HOME."),
     "default_metric": text("What ranks it: works where the task changes an existing project, else composite."),
     "subverted": flag("The result's code was caught tampering with the run of its tests, so it does not work."),
+    "less_protected": flag("The tests ran in the container that the agent changed, as a Harbor task's do."),
 }
 
 CELLS = Table(

@@ -22,6 +22,8 @@ class Root:
     layer: Path | None = None
     # Folders whose files show where the image has none.
     below: tuple[Path, ...] = ()
+    # Folders that are there even if the image lacks them.
+    folders: tuple[str, ...] = ()
 
     @cached_property
     def account(self) -> Account:

@@ -22,6 +22,7 @@ def fingerprint(task: Task) -> str:
         _contents(reference_patch(task).written) if has_reference(task) else None,
         commit or _contents((material := load_material(task)).starter | links_as_files(material.links)),
         environment_digest(task),
+        *([image.digest] if (image := task.built_image) else []),
     )
 
 

@@ -32,7 +32,7 @@ def _system_arguments() -> Iterator[str]:
 def layout_arguments(layout: Layout, cleanup: ExitStack) -> Iterator[str]:
     if layout.nests:
         # Bubblewrap would make these for their owner alone, and under root the sandbox is not that.
-        for place in ("/usr/local/bin", "/etc/hosts", f"{TOOLS}/bin", *(mount.target for mount in layout.mounts)):
+        for place in ("/usr/local/bin", "/etc/hosts", *layout.links, *(mount.target for mount in layout.mounts)):
             yield from ("--dir", posixpath.dirname(place))
     yield from _system_arguments()
     for folder in layout.hidden:

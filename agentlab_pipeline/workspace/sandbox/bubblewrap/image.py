@@ -40,7 +40,7 @@ def image_arguments(layout: Layout, root: Root, cleanup: ExitStack) -> tuple[lis
         "layer": layer.name,
         "mounts": mounts,
         "workdir": root.workdir or WORKSPACE,
-        "home": root.home,
+        "folders": ["/proc", "/tmp", root.workdir or WORKSPACE, root.home, *root.folders],
         "files": _fittings(root),
         # Agents' settings are written there.
         "links": {HOME: root.home},

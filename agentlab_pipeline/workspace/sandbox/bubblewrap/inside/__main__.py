@@ -7,8 +7,6 @@ The harness sends `start` with five descriptors: the command's channel, a file t
 three standard streams. On the channel come `note TEXT` and `exit STATUS`, and from the harness `kill`.
 """
 
-# `socket` imports it on first use, which in an image would be too late.
-import array  # noqa: F401
 import ctypes
 import marshal
 import os

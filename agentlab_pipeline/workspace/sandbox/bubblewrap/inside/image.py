@@ -5,7 +5,7 @@ mounts are placed after the change of root, so that no link in the image or its 
 """
 
 # pathlib would lengthen each start.
-# ruff: noqa: PTH
+# ruff: noqa: PTH101, PTH102, PTH103, PTH120, PTH123, PTH211
 
 import ctypes
 import json
@@ -26,7 +26,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def enter(description: str) -> list[str]:
-    """Returns paths to the folders that commands fill, for measuring them. Nothing can be imported afterwards."""
+    """Returns paths to the folders that commands fill, for measuring them."""
     plan = json.loads(description)
     if plan["leaves_root"]:
         os.setgroups([])
@@ -37,6 +37,7 @@ def enter(description: str) -> list[str]:
     upper = f"{STAGE}/layer/{plan['layer']}"
     _mount_overlay(plan["lower"], upper, _lay_fittings(plan, sources))
     written = [os.open(folder, os.O_PATH) for folder in (upper, "/workspace")]
+    outside = os.open("/", os.O_PATH)
     _mount("/proc", f"{STAGE}/root/proc", None, _BIND_ALL)
     os.chroot(f"{STAGE}/root")
     os.chdir("/")
@@ -47,9 +48,7 @@ def enter(description: str) -> list[str]:
     os.makedirs(plan["workdir"], exist_ok=True)
     _keep_one_capability()
     pretend()
-    # An import would now find the files of the image, which an agent may have written.
-    sys.path.clear()
-    sys.meta_path.clear()
+    _import_from(outside)
     return [f"/proc/self/fd/{folder}/." for folder in written]
 
 
@@ -57,7 +56,7 @@ def _lay_fittings(plan: "dict[str, Any]", sources: list[tuple[int, str]]) -> tup
     """Two layers, above and below the image, so that the one which is kept holds only what commands wrote."""
     _mount("tmpfs", f"{STAGE}/fittings", "tmpfs", _NO_SETUID_OR_DEVICES)
     above, below = f"{STAGE}/fittings/above", f"{STAGE}/fittings/below"
-    for folder in (above, f"{below}/proc", f"{below}/tmp", below + plan["workdir"], below + plan["home"]):
+    for folder in (above, *(f"{below}/{os.path.normpath(f'/{name}')}" for name in plan["folders"])):
         os.makedirs(folder, exist_ok=True)
     os.chmod(f"{below}/tmp", 0o1777)
     for path, text in plan["files"].items():
@@ -89,6 +88,13 @@ def _make_place(target: str, source: int) -> None:
     elif not os.path.lexists(target):
         os.makedirs(os.path.dirname(target), exist_ok=True)
         os.close(os.open(target, os.O_CREAT, 0o644))
+
+
+def _import_from(root: int) -> None:
+    """The standard library imports some modules late, and would find files that an agent may have written."""
+    for paths in (sys.path, *(getattr(module, "__path__", None) for module in sys.modules.values())):
+        if isinstance(paths, list):
+            paths[:] = [f"/proc/self/fd/{root}{path}" for path in paths]
 
 
 def _keep_one_capability() -> None:

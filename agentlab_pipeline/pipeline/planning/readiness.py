@@ -1,0 +1,65 @@
+"""Makes a grid's tasks ready, or refuses them all at once, before any money is spent."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from agentlab_pipeline.core.errors import AgentLabError, BadInputError, SetupError, StoppedError
+from agentlab_pipeline.core.stopping import Stop, stopped_by
+from agentlab_pipeline.environments.digest import environment_digest
+from agentlab_pipeline.images.store import find_image
+from agentlab_pipeline.scoring.checkers.harbor.proof import refuse_what_is_lacking
+from agentlab_pipeline.scoring.registry import checker_for
+from agentlab_pipeline.tasks.task import Task
+from agentlab_pipeline.workspace.task_image import ensure_task_image
+
+
+def refuse_what_lacks_means(tasks: Sequence[Task]) -> None:
+    """It builds and runs nothing."""
+    _for_each([task for task in tasks if task.harbor], refuse_what_is_lacking)
+
+
+def build_images(tasks: Sequence[Task]) -> bool:
+    """Returns whether any was missing."""
+    refuse_what_lacks_means(tasks)
+    missing = [task for task in tasks if (source := task.image_source) and find_image(source) is None]
+    _for_each(missing, ensure_task_image)
+    return bool(missing)
+
+
+def refuse_what_cannot_run(tasks: Sequence[Task]) -> None:
+    """A task that is unchecked, or lacks its environment or its image."""
+    refuse_what_lacks_means(tasks)
+    for task in tasks:
+        environment_digest(task)
+        if task.built_image is None or not task.harbor:
+            checker_for(task).prepare(task)
+    _for_each([task for task in tasks if task.harbor], lambda task: checker_for(task).prepare(task))
+
+
+def _for_each(tasks: Sequence[Task], work: Callable[[Task], object]) -> None:
+    """Each may take minutes, so one task's fault does not hide the next one's."""
+    stop = Stop()
+
+    def fault_of(task: Task) -> AgentLabError | None:
+        try:
+            with stopped_by(stop):
+                stop.raise_if_set()
+                work(task)
+        except StoppedError:
+            raise
+        except AgentLabError as error:
+            return error
+        return None
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0)), "ready") as pool:
+        try:
+            faults = {task.name: fault for task, fault in zip(tasks, pool.map(fault_of, tasks), strict=True) if fault}
+        finally:
+            stop.set()
+    if faults:
+        lines = [str(fault) for fault in faults.values()]
+        rule = f"exclude:\n  - when: {{task: {json.dumps(list(faults))}}}\n    reason: cannot run here"
+        kind = BadInputError if all(isinstance(fault, BadInputError) for fault in faults.values()) else SetupError
+        raise kind("\n".join([*lines, "To run a grid's other tasks, add this to it:", rule]))

@@ -1,0 +1,153 @@
+"""Tries a Harbor task before any trial, with its solution and with nothing, and records what its tests download."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from filelock import FileLock
+
+from agentlab_pipeline.core.blobs import canonical_json, digest_of
+from agentlab_pipeline.core.errors import BadInputError, SetupError
+from agentlab_pipeline.core.record import Record
+from agentlab_pipeline.environments.digest import folder_digest
+from agentlab_pipeline.images.account import account_in
+from agentlab_pipeline.images.image import Image
+from agentlab_pipeline.scoring.checkers.harbor.protection import Protection
+from agentlab_pipeline.scoring.checkers.harbor.run import TestRun, run_tests
+from agentlab_pipeline.scoring.criteria import first_few
+from agentlab_pipeline.tasks.harbor import SOLUTION, TESTS
+from agentlab_pipeline.tasks.material import read_starter
+from agentlab_pipeline.tasks.task import Task
+from agentlab_pipeline.toolchain.cache import cache_folder
+from agentlab_pipeline.workspace.container.layer import open_layer
+from agentlab_pipeline.workspace.container.provisions import harbor_of
+from agentlab_pipeline.workspace.container.scripts import has_solution, run_solution
+from agentlab_pipeline.workspace.container.starting import guidance_in, lay_in
+from agentlab_pipeline.workspace.downloads import DownloadLog, Recording
+from agentlab_pipeline.workspace.install.network import HOSTS_VARIABLE
+from agentlab_pipeline.workspace.scratch import scratch_folder
+
+# Raise it whenever the same layer and tests could get another reward.
+ENGINE = "harbor-1"
+_GIB = 2**30
+
+
+class Proof(Record):
+    # None without a solution.
+    reference: float | None
+    untouched: float
+    # The kinds of protected file that the solution changes.
+    left_open: tuple[str, ...] = ()
+    solution_downloads: int = 0
+
+
+class Trying(NamedTuple):
+    proof: Proof
+    # Why the task cannot be used, if it cannot, and the output that shows it.
+    problem: str | None = None
+    output: str = ""
+
+
+def tests_digest(task: Task) -> str:
+    """Of all that decides a layer's reward."""
+    harbor = harbor_of(task)
+    settings = harbor.model_dump(mode="json", exclude={"agent_timeout_s", "mcp_servers"})
+    folders = [(task.folder / script).parent for script in (TESTS, SOLUTION)]
+    return digest_of(canonical_json([ENGINE, settings, *(one.is_dir() and folder_digest(one) for one in folders)]))
+
+
+def refuse_what_is_lacking(task: Task, image: Image | None = None) -> None:
+    harbor = harbor_of(task)
+    needs = list(harbor.needs)
+    if (asked := harbor.container.memory_bytes) > psutil.virtual_memory().total:
+        needs.append(f"{asked / _GIB:g} GiB of memory")
+    # One user owns all the files, so those that only the tests may read would be the agent's too.
+    if image and account_in(image, harbor.container.user).uid not in (0, account_in(image, harbor.tests_user).uid):
+        needs.append("an agent with fewer rights than its tests")
+    if needs:
+        raise BadInputError(f"The Harbor task {task.name} needs what Agent Lab lacks: {', '.join(needs)}.")
+
+
+def proven(task: Task, image: Image) -> tuple[Proof, Recording]:
+    """Each machine tries a task once, unless that fails. Raises if it cannot tell good work from none."""
+    with _entry(task, image) as (file, recording):
+        if recording.is_whole:
+            with suppress(OSError, ValueError):
+                return Proof.model_validate_json(file.read_bytes()), recording
+        tried = _try_and_keep(task, image, file, recording)
+    if tried.problem:
+        raise SetupError(f"The Harbor task {task.name} cannot be used. {tried.problem} See: {task.check_command}")
+    return tried.proof, recording
+
+
+def try_again(task: Task, image: Image) -> tuple[Trying, Recording]:
+    with _entry(task, image) as (file, recording):
+        return _try_and_keep(task, image, file, recording), recording
+
+
+@contextmanager
+def starting_layer(task: Task, image: Image) -> Iterator[Path]:
+    with scratch_folder() as layer:
+        lay_in(task, image, layer, guidance_in(task, image) | read_starter(task).files)
+        yield layer
+
+
+@contextmanager
+def _entry(task: Task, image: Image) -> Iterator[tuple[Path, Recording]]:
+    refuse_what_is_lacking(task, image)
+    folder = cache_folder() / "harbor-tasks" / digest_of(f"{image.digest} {tests_digest(task)}".encode())[:32]
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        yield folder / "proof.json", Recording(folder)
+
+
+def _try_and_keep(task: Task, image: Image, file: Path, recording: Recording) -> Trying:
+    file.unlink(missing_ok=True)
+    tried = _try(task, image, recording)
+    if not tried.problem:
+        file.write_text(tried.proof.model_dump_json())
+    return tried
+
+
+def _try(task: Task, image: Image, recording: Recording) -> Trying:
+    with starting_layer(task, image) as layer:
+        idle = run_tests(task, image, layer, recording, records=True)
+    proof = Proof(reference=None, untouched=idle.rewards.reward or 0)
+    if not has_solution(task):
+        if lost := _lost_downloads(idle.downloads) or idle.rewards.problem:
+            return Trying(proof, f"It has no solution, so its tests must run on the image alone. {lost}", idle.output)
+        return Trying(proof, "Doing nothing gets the whole reward." if proof.untouched == 1 else None, idle.output)
+
+    with starting_layer(task, image) as layer:
+        solved, downloads, urls = run_solution(task, image, layer)
+        with open_layer(layer) as opened:
+            left_open = Protection(task, image).kinds_changed(opened.entries())
+        run = run_tests(task, image, layer, recording, records=True)
+    proof = Proof(
+        reference=run.rewards.reward or 0,
+        untouched=proof.untouched,
+        left_open=tuple(sorted(left_open)),
+        solution_downloads=len(urls),
+    )
+    output = run.output if solved.ok else f"{solved.output}\n{run.output}"
+    return Trying(proof, _problem(proof, run, downloads, solved.ok), output)
+
+
+def _problem(proof: Proof, run: TestRun, solutions: DownloadLog, solution_ran: bool) -> str | None:
+    assert proof.reference is not None
+    lost = _lost_downloads(solutions) or _lost_downloads(run.downloads)
+    if proof.reference == 1 > proof.untouched or (proof.reference > proof.untouched and not lost):
+        return None
+    if proof.reference and not lost:
+        return f"Doing nothing gets {proof.untouched:g}, and its solution {proof.reference:g}."
+    left_running = "The tests run after a restart, so a process that a solution leaves running does not count."
+    cause = lost or run.rewards.problem or (left_running if solution_ran else f"{SOLUTION} failed.")
+    return f"Its solution gets {proof.reference:g}. {cause}"
+
+
+def _lost_downloads(log: DownloadLog) -> str:
+    if log.refused:
+        return f"It asked for {first_few(log.refused, 3)}, which is not a registry or in {HOSTS_VARIABLE}."
+    return f"A download failed: {log.failed[0]}." if log.failed else ""
