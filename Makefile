@@ -49,6 +49,7 @@ test-setup:
 	@$(BIN)/python -c 'from tests.support.runners import node_runners; node_runners()'
 	@$(BIN)/python -c 'from tests.support.registry import installed_tools; installed_tools()'
 	@$(BIN)/python -c 'from tests.support.images import debian_files; debian_files()'
+	@$(BIN)/python -c 'from agentlab_pipeline.workspace.sandbox.runtime import runtime_folder; runtime_folder()'
 
 $(ENVIRONMENT): pyproject.toml constraints.txt
 	@PYTHON="$(PYTHON)" scripts/install-python-packages.sh

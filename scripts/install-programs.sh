@@ -37,6 +37,7 @@ for group in "$@"; do
       in_system buildah || missing+=(buildah)
       on_path skopeo || missing+=(skopeo)
       on_path patchelf || missing+=(patchelf)
+      in_system busybox || missing+=(busybox-static)
       on_path docker-registry || missing+=(docker-registry)
       on_path mmdebstrap || missing+=(mmdebstrap)
       [[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || missing+=(debian-archive-keyring)

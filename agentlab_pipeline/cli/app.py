@@ -2,6 +2,7 @@
 
 import errno
 import importlib
+import logging
 import pkgutil
 import sys
 import tempfile
@@ -43,8 +44,17 @@ def _options(
     """Find which coding-agent settings matter, and which are worth their cost."""
 
 
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
 def main() -> None:
     start_quickly()
+    # A pull or a build may take minutes, so it is announced.
+    builds = logging.getLogger("agentlab_pipeline.workspace.install.image")
+    builds.setLevel(logging.INFO)
+    builds.handlers, builds.propagate = [_Notices()], False
     try:
         make_app(*sys.argv[1:2])()
     except AgentLabError as error:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -13,17 +13,24 @@ from agentlab_pipeline.core.blobs import canonical_json
 from agentlab_pipeline.core.stopping import current_stop
 from agentlab_pipeline.images.image import ImageConfig
 
-# What differs between two builds of the same packages.
-_NOISE = re.compile(
+# What differs between two builds of the same packages. Of these files only the names count.
+_RESTAMPED = re.compile(
     r"""
-    var/log/(apt(/.*)?|(dpkg|alternatives|bootstrap|fontconfig|apk|yum|hawkey|dnf(\.\w+)?)\.log|lastlog|faillog)
-    | var/cache/(ldconfig|apt|apk|dnf|yum|fontconfig|man)(/.*)?
-    | var/cache/debconf/.*-old | var/lib/dpkg/[^/]*-old
-    | var/lib/apt/lists(/.*)?
-    | (etc|var/lib/dbus)/machine-id | etc/ssl/certs/java/cacerts | etc/(passwd|group|g?shadow|sub[ug]id)-
-    | (root|home/[^/]+)/(\.cache/(pip|uv|go-build)|\.npm/(_logs|_cacache|_update-notifier-last-checked))(/.*)?
-    | tmp/(hsperfdata_[^/]+|node-compile-cache)(/.*)?
-    | (.*/)?__pycache__(/[^/]*\.pyc)?
+    var/log/(apt/[^/]+|(dpkg|alternatives|bootstrap|fontconfig|apk|yum|hawkey|dnf(\.\w+)?)\.log|lastlog|faillog)
+    | var/cache/(ldconfig/aux-cache|apt/[^/]+\.bin|man/.*|debconf/[^/]+-old)
+    | var/lib/(apt/lists/.*|dpkg/[^/]+-old|dbus/machine-id)
+    | etc/(machine-id|ssl/certs/java/cacerts|shadow-|ssh/ssh_host_[^/]+)
+    | (.*/)?__pycache__/[^/]*\.pyc
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+# In these folders the names differ too.
+_CACHED = re.compile(
+    r"""
+    ( var/cache/(apk|dnf|yum|fontconfig)
+    | (root|home/[^/]+)/(\.cache/(pip|uv|go-build)|\.npm/(_logs|_cacache))
+    | tmp/(hsperfdata_[^/]+|node-compile-cache)
+    )/.*
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -73,12 +80,22 @@ def taken_over(root: Path, owner: tuple[int, int] | None) -> Iterator[list[Entry
         yield sorted(entries, key=lambda entry: os.fsencode(entry.path))
 
 
-def image_digest(entries: list[Entry], config: ImageConfig) -> str:
+def image_digest(entries: list[Entry], config: ImageConfig, copied: Collection[str]) -> str:
+    """`copied` are the digests of the files that the build was given. They are a task's data wherever they lie."""
     whole = hashlib.sha256(canonical_json(config.model_dump(mode="json", exclude_defaults=True)))
     for path, status, content in entries:
-        if not _NOISE.fullmatch(path):
-            whole.update(os.fsencode(f"\0{path}\0{status.st_mode:o}\0{content}"))
+        if content not in copied:
+            if _CACHED.fullmatch(path):
+                continue
+            if stat.S_ISREG(status.st_mode) and _RESTAMPED.fullmatch(path):
+                content = ""
+        whole.update(os.fsencode(f"\0{path}\0{status.st_mode:o}\0{content}"))
     return whole.hexdigest()
+
+
+def is_noise(path: str) -> bool:
+    """Whether two images of one digest may differ there. The path is from the top, with no slash before it."""
+    return bool(_CACHED.fullmatch(path) or _RESTAMPED.fullmatch(path))
 
 
 def _file_digest(file: Path, mode: int, *, is_shadow: bool) -> str:

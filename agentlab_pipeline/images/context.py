@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
@@ -56,11 +57,18 @@ def context_digest(source: ImageSource) -> str:
     return digest
 
 
-def copy_context(source: ImageSource, target: Path) -> list[str]:
-    """Returns the secret files that were left out. Modes are as git gives them, so a umask changes no image."""
-    folder, secrets = _folder(source), list[str]()
+class Copied(NamedTuple):
+    # Of the files that are not empty.
+    digests: set[str]
+    # The secret files that were left out.
+    secrets: list[str]
+
+
+def copy_context(source: ImageSource, target: Path) -> Copied:
+    """Modes are as git gives them, so that a umask changes no image."""
+    folder, copied = _folder(source), Copied(set(), [])
     try:
-        for path, status in _without_secrets(source, _entries(source), secrets):
+        for path, status in _without_secrets(source, _entries(source), copied.secrets):
             copy = target / path
             if stat.S_ISLNK(status.st_mode):
                 shutil.copyfile(folder / path, copy, follow_symlinks=False)
@@ -71,9 +79,11 @@ def copy_context(source: ImageSource, target: Path) -> list[str]:
                 shutil.copyfile(folder / path, copy)
                 copy.chmod(0o755 if status.st_mode & stat.S_IXUSR else 0o644)
                 os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
+                if status.st_size:
+                    copied.digests.add(_file_digest(copy))
     except OSError as error:
         raise _unreadable(error) from None
-    return secrets
+    return copied
 
 
 def _folder(source: ImageSource) -> Path:
@@ -106,7 +116,8 @@ def _entries(source: ImageSource) -> list[Entry]:
         return is_litter or path in withheld or ignored.prunes(path)
 
     found = _walk(folder, lambda path: skips(path) or not _is_among(named, path))
-    if named != [[]] and any(stat.S_ISLNK(status.st_mode) for _, status in found):
+    links = (path for path, status in found if stat.S_ISLNK(status.st_mode))
+    if any(_is_among([one for one in named if len(one) > link.count("/")], link) for link in links):
         # A link that is named may lead anywhere in the context.
         found = _walk(folder, skips)
     kept = {path for path, _ in found if not ignored.matches(path)}
@@ -175,9 +186,12 @@ def _content(path: Path, status: os.stat_result) -> str:
         return "folder"
     if stat.S_ISLNK(status.st_mode):
         return f"link {path.readlink()}"
+    return f"{'program' if status.st_mode & stat.S_IXUSR else 'file'} {_file_digest(path)}"
+
+
+def _file_digest(path: Path) -> str:
     with path.open("rb") as file:
-        kind = "program" if status.st_mode & stat.S_IXUSR else "file"
-        return f"{kind} {hashlib.file_digest(file, 'sha256').hexdigest()}"
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _digest(lines: list[str]) -> str:

@@ -16,6 +16,7 @@ from agentlab_pipeline.core.paths import typed_path
 from agentlab_pipeline.core.stopping import current_stop
 
 STORE_VARIABLE = "AGENTLAB_IMAGES"
+_MARK = ".agentlab-images"
 
 
 def store_folder() -> Path:
@@ -28,11 +29,21 @@ def store_part(name: str) -> Path:
     """A folder of the store, made if need be. It is private, since images hold programs that set their user."""
     folder = store_folder() / name
     try:
-        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _adopt(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
         raise SetupError(f"Cannot write {folder}: {error.strerror}. {STORE_VARIABLE} chooses another folder.") from None
     return folder
+
+
+def _adopt(store: Path) -> None:
+    """The store deletes what it does not know, so it must not share a folder."""
+    if not (mark := store / _MARK).exists():
+        store.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if any(path.name != "lost+found" for path in store.iterdir()) and not mark.exists():
+            raise SetupError(f"{store} holds other files. Set {STORE_VARIABLE} to a new or empty folder.")
+        mark.touch()
+        (store / ".gitignore").write_text("*\n")
 
 
 @contextmanager

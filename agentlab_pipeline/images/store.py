@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import uuid
+from collections.abc import Collection
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -71,10 +72,12 @@ def add_image(
     *,
     owner: tuple[int, int] | None = None,
     origin: str = "",
+    copied: Collection[str] = (),
 ) -> Image:
     """Moves the folder in, unless an image with its content is there. It must lie in a `work_folder`.
 
     `source` gives this image from now on. `origin` is what a listing says that it came from.
+    `copied` is as in `image_digest`.
     """
     if root.is_symlink() or not root.is_dir():
         raise SetupError("An image must be a folder.")
@@ -84,7 +87,7 @@ def add_image(
             root.chmod(0o755)
             root = root.rename(staged / "root")
             with taken_over(root, owner) as entries:
-                digest = image_digest(entries, config)
+                digest = image_digest(entries, config, copied)
                 with alone("images"):
                     if _described(digest) is None:
                         share_files(root, entries, config.workdir)

@@ -10,13 +10,13 @@ from agentlab_pipeline.images.source import ImageSource
 from agentlab_pipeline.images.store import stored_image
 from agentlab_pipeline.toolchain.cache import cache_folder, fill_once
 from agentlab_pipeline.workspace.install.image.build import ensure_image
-from tests.support.images import BASE, PATH, allow_builds, apt_install, serving_files
+from tests.support.images import PATH, allow_builds, serving_files
 from tests.support.oci import layer
 
 KEY = "sk-never-in-a-build"
 DOCKERFILE = r"""# syntax=docker/dockerfile:1
-ARG VERSION=11
-ARG BASE=debian:${VERSION}
+ARG VERSION=0
+ARG BASE=small:${VERSION}
 FROM not-in-the-registry AS unused
 RUN false
 
@@ -30,7 +30,8 @@ ARG UNLISTED
 ENV MODE="two words" \
     # A comment in the middle.
     LANG=C.UTF-8
-RUN APT_INSTALL && useradd -m worker
+RUN echo worker:x:1000:1000::/home/worker:/bin/sh >> /etc/passwd && echo worker:x:1000: >> /etc/group \
+    && mkdir /home/worker && chown worker:worker /home/worker
 VOLUME /out
 WORKDIR /out
 COPY --from=data /from-stage .
@@ -39,18 +40,19 @@ COPY --chown=worker:worker --chmod=600 . context/
 COPY <<'EOF' copied
 $kept
 EOF
-SHELL ["/bin/bash", "-o", "pipefail", "-c"]
+SHELL ["/bin/env", "CHOSEN=shell", "/bin/sh", "-c"]
 RUN --mount=type=bind,from=data,target=/mnt \
     --mount=type=cache,target=/srv cp /mnt/from-stage mounted && touch /srv/cached
+RUN --mount=type=bind,source=data,target=/mnt cp /mnt/kept.txt bound
+ADD LISTED/Packages added
 RUN <<EOF
 # Not an instruction.
-echo "$GREETING $MODE $TARGETOS ${BASH_VERSION:+bash}" > script
+echo "$GREETING $MODE $TARGETOS $CHOSEN" > script
 env > variables
 cat "$(cat context/data/home-file)" > home || echo unreadable > home
-(exec 3<>/dev/tcp/127.0.0.1/$UNLISTED) || echo refused > direct
-exec 3<>/dev/tcp/127.0.0.1/${http_proxy##*:}
-printf 'GET http://127.0.0.1:%s/ HTTP/1.0\r\n\r\n' $UNLISTED >&3
-head -1 <&3 > proxied
+wget -Y off -O - http://127.0.0.1:${UNLISTED}/file > direct 2>&1
+wget -O - http://127.0.0.1:${UNLISTED}/file > proxied 2>&1
+wget -O index $PIP_INDEX_URL/Packages
 mkfifo pipe; touch closed; mkdir shut; touch shut/inside; chmod 0 closed shut; ln -s /etc/hostname link
 EOF
 USER worker
@@ -67,7 +69,7 @@ FROM not-in-the-registry
 @pytest.fixture(scope="module")
 def built(image_folder, image_registry, apt_repository, tmp_path_factory):
     def write(folder):
-        text = DOCKERFILE.replace("APT_INSTALL", apt_install(apt_repository, "lua5.4 cron-daemon-common"))
+        text = DOCKERFILE.replace("LISTED/", f"{apt_repository}/")
         files = {
             "Dockerfile": "\ufeff" + text.replace("\n", "\r\n"),
             ".dockerignore": "*.log\n",
@@ -92,9 +94,10 @@ def built(image_folder, image_registry, apt_repository, tmp_path_factory):
         with pytest.MonkeyPatch.context() as patch, serving_files(image_folder / "home") as unlisted:
             allow_builds(patch, image_registry, apt_repository)
             patch.setenv("ANTHROPIC_API_KEY", KEY)
+            patch.setenv("UV_DEFAULT_INDEX", apt_repository.replace("//", f"//me:{KEY}@"))
             patch.setenv("HOME", str(image_folder / "home"))
             patch.setenv("AGENTLAB_CACHE", str(cache))
-            args = {"VERSION": BASE.partition(":")[2], "GREETING": "hello", "UNLISTED": unlisted.rpartition(":")[2]}
+            args = {"VERSION": "1", "GREETING": "hello", "UNLISTED": unlisted.rpartition(":")[2]}
             source = ImageSource(
                 dockerfile=folder / "Dockerfile", args=args, target="Wanted", withheld=(folder / "hidden",)
             )
@@ -108,17 +111,20 @@ def out(image, name):
     return (image.root / "out" / name).read_text().strip()
 
 
-def test_apt_installs_packages_that_make_groups(built):
-    assert (built.root / "usr/bin/lua5.4").is_file()
-    assert "\ncrontab:" in (built.root / "etc/group").read_text()
-    assert {path.lstat().st_uid for path in (built.root / "home/worker", built.root / "var/spool/cron/crontabs")} == {
-        built.root.stat().st_uid
-    }
+def test_apt_installs_packages_that_make_groups(lua_image):
+    root = lua_image.root
+    assert (root / "usr/bin/lua5.4").is_file() and "\ncrontab:" in (root / "etc/group").read_text()
+    assert (root / "var/spool/cron/crontabs").stat().st_gid == root.stat().st_gid
+    assert not list(root.glob("etc/apt/apt.conf.d/*agentlab*"))
+
+
+def test_a_build_reaches_the_operators_index(built):
+    assert "Package: lua5.4" in out(built, "index") and out(built, "added") == out(built, "index")
 
 
 def test_stages_arguments_mounts_and_heredocs(built):
-    found = [out(built, name) for name in ("from-stage", "mounted", "tool", "copied", "script")]
-    assert found == ["kept", "kept", "a tool", "$kept", "hello two words linux bash"]
+    found = [out(built, name) for name in ("from-stage", "mounted", "bound", "tool", "copied", "script")]
+    assert found == ["kept", "kept", "kept", "a tool", "$kept", "hello two words linux shell"]
     assert (built.root / "home/worker/mine").read_text() == "/home/worker\n"
     assert stat.S_IMODE((built.root / "out/context/data/kept.txt").stat().st_mode) == 0o600
     assert (built.root / "made").is_dir() and not (built.root / "srv/cached").exists()
@@ -145,4 +151,4 @@ def test_a_build_sees_no_key_no_home_and_no_withheld_file(built):
 
 
 def test_a_build_reaches_no_server_that_is_not_listed(built):
-    assert out(built, "direct") == "refused" and " 403 " in out(built, "proxied")
+    assert "refused" in out(built, "direct") and " 403 " in out(built, "proxied")

@@ -25,9 +25,11 @@ from agentlab_pipeline.images.store import add_image, find_image
 from agentlab_pipeline.toolchain.cache import cache_entry, fill_once
 from agentlab_pipeline.workspace.install.image.build import ensure_image
 from agentlab_pipeline.workspace.sandbox.backend import workspace_owner
-from tests.support.oci import write_layout
+from tests.support.oci import busybox_layer, write_layout
 
 BASE = "debian:12"
+# Only BusyBox, so a build on it is quick.
+SMALL_BASE = "small:1"
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 # The second makes a group as it is installed, and gives files to it.
 PACKAGES = "lua5.4 cron-daemon-common"
@@ -166,11 +168,14 @@ def debian_image(image_folder):
 
 @pytest.fixture(scope="session")
 def image_registry(image_folder, tmp_path_factory):
-    """It holds BASE. `can_build` makes pulls use it."""
+    """It holds BASE and SMALL_BASE. `can_build` makes pulls use it."""
+
+    def push(folder):
+        registry.push(BASE, [debian_files() / "base.tar"], Env=[f"PATH={PATH}"])
+        registry.push(SMALL_BASE, [busybox_layer(folder / "small.tar")], Env=[f"PATH={PATH}"])
+
     with serving_images(tmp_path_factory.mktemp("registry"), image_folder / "registry") as registry:
-        fill_once(
-            image_folder / "pushed", lambda _: registry.push(BASE, [debian_files() / "base.tar"], Env=[f"PATH={PATH}"])
-        )
+        fill_once(image_folder / "pushed", push)
         yield registry
 
 
@@ -196,7 +201,7 @@ def allow_builds(patch, image_registry, apt_repository):
 @pytest.fixture(scope="session")
 def lua_dockerfile(image_folder, apt_repository):
     """Alone in its folder. It gives `lua5.4` and `lua`."""
-    text = f"FROM {BASE}\nRUN {apt_install(apt_repository, 'lua5.4')}\n"
+    text = f"FROM {BASE}\nRUN {apt_install(apt_repository, PACKAGES)}\n"
     return fill_once(image_folder / "lua", lambda folder: (folder / "Dockerfile").write_text(text)) / "Dockerfile"
 
 

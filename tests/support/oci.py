@@ -4,6 +4,8 @@ import hashlib
 import io
 import json
 import os
+import shutil
+import subprocess
 import tarfile
 
 _TYPE = "application/vnd.oci.image"
@@ -19,6 +21,17 @@ def layer(path, entries):
             for key, value in ({} if isinstance(given, str) else given).items():
                 setattr(entry, key, value)
             archive.addfile(entry, io.BytesIO(content))
+    return path
+
+
+def busybox_layer(path):
+    program = shutil.which("busybox")
+    names = subprocess.check_output([program, "--list"], text=True).split()
+    links = {f"bin/{name}": {"type": tarfile.SYMTYPE, "linkname": "busybox"} for name in names if name != "busybox"}
+    folders = {name: {"type": tarfile.DIRTYPE, "mode": 0o755} for name in ("bin", "etc", "home", "root", "tmp")}
+    accounts = {"etc/passwd": "root:x:0:0::/root:/bin/sh\n", "etc/group": "root:x:0:\n"}
+    with tarfile.open(layer(path, folders | links | accounts), "a", dereference=True) as archive:
+        archive.add(program, "bin/busybox")
     return path
 
 

@@ -18,6 +18,7 @@ def test_it_says_which_keys_are_set_and_never_their_values():
     assert found["ZAI_API_KEY"]["detail"] == "set in .env"
     assert [found[name]["status"] for name in ("OPENROUTER_API_KEY", "sonar", "sandbox")] == ["note", "note", "ok"]
     assert found["go projects"]["status"] == "ok" and found["python projects"]["status"] != "fault"
+    assert [found[f"image {part}"]["status"] for part in ("tools", "sandbox", "store")] == ["ok"] * 3
     done = agentlab("doctor", env=environment)
     assert "can run trials" in done.stdout and "secret" not in done.stdout + done.stderr + json.dumps(found)
 
@@ -43,6 +44,7 @@ def test_it_lists_every_fault_with_its_remedy_and_installs_nothing(tmp_path):
     }
     assert {name for name, check in found.items() if check["status"] == "fault"} == set(remedies)
     assert all(remedy in found[name]["detail"] for name, remedy in remedies.items())
+    assert found["image tools"]["detail"].endswith("apt-get install skopeo patchelf")
     assert "secret" not in json.dumps(found) and not (tmp_path / "cache").exists()
 
 

@@ -1,9 +1,11 @@
 """Checks one task, or a suite's side by side, and prints what was found."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from agentlab_pipeline.cli.commands.check_task.images import TaskImages
 from agentlab_pipeline.cli.options import cores
 from agentlab_pipeline.cli.output import print_json, say, warn
 from agentlab_pipeline.cli.stopping import on_signals
@@ -18,11 +20,12 @@ from agentlab_pipeline.tasks.task import Task, load_task
 from agentlab_pipeline.workspace.install.build import ensure_environment
 
 
-def check_tasks(source: str, repeats: int, jobs: int | None, as_json: bool) -> bool:
+def check_tasks(source: str, repeats: int, jobs: int | None, as_json: bool, *, rebuild: bool) -> bool:
     """Returns whether all are well."""
+    prepare = TaskImages(rebuild).prepare
     if (sources := find_tasks(source, Path()).sources) != [source]:
-        return _check_suite(sources, repeats, jobs or cores(), as_json)
-    task, check = _checked(source, repeats)
+        return _check_suite(sources, repeats, jobs or cores(), as_json, prepare)
+    task, check = _checked(source, repeats, prepare)
     if as_json:
         print_json(_document(task, check))
     else:
@@ -30,9 +33,10 @@ def check_tasks(source: str, repeats: int, jobs: int | None, as_json: bool) -> b
     return check.ok
 
 
-def _checked(source: str, repeats: int) -> tuple[Task, TaskCheck]:
+def _checked(source: str, repeats: int, prepare: Callable[[Task], None]) -> tuple[Task, TaskCheck]:
     link = (task := load_task(source)).folder / LINK
     before = link.readlink() if task.install and link.is_symlink() else None
+    prepare(task)
     ensure_environment(task)
     if before and link.readlink() != before:
         warn(f"The task {task.name} has another environment, so it has new cells, with no trials yet.")
@@ -41,14 +45,14 @@ def _checked(source: str, repeats: int) -> tuple[Task, TaskCheck]:
     return task, check_task(task, repeats)
 
 
-def _check_suite(sources: list[str], repeats: int, jobs: int, as_json: bool) -> bool:
+def _check_suite(sources: list[str], repeats: int, jobs: int, as_json: bool, prepare: Callable[[Task], None]) -> bool:
     stop, documents = Stop(), []
 
     def check_one(source: str) -> dict[str, Any]:
         stop.raise_if_set()
         try:
             with stopped_by(stop):
-                return _document(*_checked(source, repeats)) | {"folder": source, "error": None}
+                return _document(*_checked(source, repeats, prepare)) | {"folder": source, "error": None}
         except StoppedError:
             raise
         except AgentLabError as error:

@@ -10,12 +10,14 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from agentlab_pipeline.agents.providers.table import PROVIDERS
+from agentlab_pipeline.cli.commands.doctor.images import image_sandbox, image_tools
 from agentlab_pipeline.core.checkup import Result
 from agentlab_pipeline.core.environment import find_setting
 from agentlab_pipeline.core.errors import AgentLabError, SetupError
 from agentlab_pipeline.environments.recipes.go.toolchain import dotted, find_go
 from agentlab_pipeline.environments.recipes.python.interpreter import find_interpreter
 from agentlab_pipeline.environments.recipes.recipe import InstallError
+from agentlab_pipeline.images.folder import STORE_VARIABLE, store_folder
 from agentlab_pipeline.scoring.sonar.server.api import configured_server
 from agentlab_pipeline.store.home import Home
 from agentlab_pipeline.toolchain import programs
@@ -46,6 +48,9 @@ def check_everything() -> list[Result]:
         "node tools": _node_tools,
         "python projects": _python_projects,
         "go projects": _go_projects,
+        "image tools": partial(_only_for_images, image_tools),
+        "image sandbox": partial(_only_for_images, image_sandbox),
+        "image store": partial(_only_for_images, lambda: _writable(store_folder(), STORE_VARIABLE)),
         "home": lambda: _writable(Home.from_environment().root, "AGENTLAB_HOME"),
         "scratch": _scratch,
         "sonar": _sonar,
@@ -115,6 +120,13 @@ def _go_projects() -> str:
     except InstallError as error:
         raise _Note(error.reason) from None
     return f"installed with Go {dotted(go.version)} at {go.root}"
+
+
+def _only_for_images(look: Callable[[], str]) -> str:
+    try:
+        return look()
+    except (SetupError, OSError) as error:
+        raise _Note(f"Only tasks with an image need this. {error}") from None
 
 
 def _writable(folder: Path, variable: str) -> str:

@@ -11,19 +11,26 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.environments.recipes.recipe import InstallError
 from agentlab_pipeline.images.folder import store_folder
 from agentlab_pipeline.images.image import ImageConfig
-from agentlab_pipeline.toolchain.programs import SYSTEM_PATH, find_program
+from agentlab_pipeline.toolchain.programs import SYSTEM_PATH, find_program, program_version
 from agentlab_pipeline.workspace.install.builder import printable, refusal
 from agentlab_pipeline.workspace.install.proxy import Address
 from agentlab_pipeline.workspace.sandbox import CommandResult, Mount, Provisions, Sandbox, SandboxLimits
 from agentlab_pipeline.workspace.sandbox.layout import TOOLS
-from agentlab_pipeline.workspace.sandbox.runtime import RUNTIME
 
+AS_ROOT = ("unshare", "-Urm", "python3", "-IS", f"{TOOLS}/inside/pretend_root.py")
 LIMITS = SandboxLimits(memory_bytes=16 * 2**30, processes=4096, disk_bytes=100 * 2**30)
-_SCRIPTS = f"{RUNTIME}/bin/image"
-_STEP = re.compile(r"^(?:\[\d+/\d+\] )?STEP \d+(?:/\d+)?: (.*)", re.MULTILINE)
+_OLDEST = (1, 28)
+_SCRIPTS = "/opt/image"
+_STEP = re.compile(r"^(?:\[\d+/\d+\] )?STEP \d+(?:/\d+)?: (.*)\n?", re.MULTILINE)
+
+
+def require_buildah() -> None:
+    if program_version(find_program("buildah", search_path=SYSTEM_PATH)) < _OLDEST:
+        raise SetupError("buildah is older than 1.28. Debian 12 and Ubuntu 24.04 have a newer one.")
 
 
 def local_name(layers: Path) -> str:
@@ -32,7 +39,6 @@ def local_name(layers: Path) -> str:
 
 
 def buildah_sandbox(work: Path, pulled: Sequence[Path], mounts: Sequence[Mount], env: Mapping[str, str]) -> Sandbox:
-    find_program("buildah", search_path=SYSTEM_PATH)
     bases = [Mount(layers, f"/opt/bases/{local_name(layers).partition('/')[2]}") for layers in set(pulled)]
     # Buildah passes /sys on to each command, so there must be one.
     (empty := work / "sys").mkdir()
@@ -43,8 +49,7 @@ def buildah_sandbox(work: Path, pulled: Sequence[Path], mounts: Sequence[Mount],
 
 def run_buildah(sandbox: Sandbox, image: str, options: Sequence[str], deadline: float) -> CommandResult:
     """With `options` it builds the image first. The files are left in `root` of the sandbox's workspace."""
-    as_root = ["unshare", "-Urm", "python3", "-IS", f"{TOOLS}/inside/pretend_root.py"]
-    command = [*as_root, "bash", f"{_SCRIPTS}/build.sh", image, *options]
+    command = [*AS_ROOT, "bash", f"{_SCRIPTS}/build.sh", image, *options]
     return sandbox.run(command, timeout_s=max(0.001, deadline - time.monotonic()), max_output_bytes=2**23)
 
 
@@ -67,7 +72,8 @@ def failure(
     """`ours` are the ARGs that were added to the Dockerfile."""
     text = printable(result.stderr[-100_000:].decode(errors="replace"))
     added = {f"ARG {name}" for name in ours}
-    lines = [line for line in text.splitlines() if not ((step := _STEP.match(line)) and step[1] in added)]
+    # Buildah's numbers count those too.
+    lines = _STEP.sub(lambda step: "" if step[1] in added else f"STEP: {step[1]}\n", text).splitlines()
     output = "\n".join([*lines, *result.notes])[-4000:].strip()
     if result.timed_out:
         return InstallError(f"{what} took too long.", output)

@@ -8,6 +8,7 @@ import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from agentlab_pipeline.core.blobs import digest_of
 from agentlab_pipeline.core.stopping import current_stop
@@ -22,13 +23,16 @@ ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(os.uname().machine, o
 log = logging.getLogger(__name__)
 
 
-def pull(name: str, *, again: bool, deadline: float) -> Path:
-    """A folder of layers, named by their manifest's digest. `name` is a full one, and stays with what it gave."""
+def pull(name: str, *, renewed: set[str] | None, deadline: float) -> Path:
+    """A folder of layers, named by their manifest's digest. `name` is a full one, and stays with what it gave.
+
+    With `renewed` it is pulled again, unless that holds it, and is added to it.
+    """
     key = digest_of(f"{ARCHITECTURE} {name}".encode())
     pin, pulled = store_part("names") / key, store_part("pulled")
     with alone(key):
         with suppress(OSError):
-            if not again and (pulled / pin.read_text() / "manifest.json").is_file():
+            if (renewed is None or name in renewed) and (pulled / pin.read_text() / "manifest.json").is_file():
                 return pulled / pin.read_text()
         log.info("Pulling %s.", name)
         with work_folder() as work:
@@ -43,6 +47,8 @@ def pull(name: str, *, again: bool, deadline: float) -> Path:
                     layers.rename(place)
             (work / "pin").write_text(place.name)
             (work / "pin").replace(pin)
+        if renewed is not None:
+            renewed.add(name)
         return place
 
 
@@ -76,11 +82,20 @@ def _why(output: str) -> str:
     return output.rpartition(": ")[2].strip('"\\. ')[:160] or "skopeo failed"
 
 
+def has_triggers(layers: Path) -> bool:
+    """Whether it has ONBUILD instructions."""
+    settings = _config(layers).get("config")
+    return isinstance(settings, dict) and bool(settings.get("OnBuild"))
+
+
+def _config(layers: Path) -> dict[str, Any]:
+    digest = json.loads((layers / "manifest.json").read_bytes())["config"]["digest"]
+    return dict(json.loads((layers / re.sub(r".*\W", "", digest)).read_bytes()))
+
+
 def _check_platform(name: str, layers: Path) -> None:
     try:
-        digest = json.loads((layers / "manifest.json").read_bytes())["config"]["digest"]
-        config = json.loads((layers / re.sub(r".*\W", "", digest)).read_bytes())
-        platform = f"{config['os']}/{config['architecture']}"
+        platform = "{os}/{architecture}".format_map(_config(layers))
     except (OSError, ValueError, LookupError, TypeError):
         raise InstallError(f"{name} is not a container image, or is in Docker's first format.") from None
     if platform != f"linux/{ARCHITECTURE}":

@@ -5,14 +5,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from agentlab_pipeline.images.dockerfile import Heredoc, Instruction
+from agentlab_pipeline.workspace.install.image.given import GIVEN, GIVEN_CONTEXT, MOUNT_FLAGS
 from agentlab_pipeline.workspace.install.image.stages import SCRATCH, Origin, Stage, Stages, mistake
 
-# Where each RUN sees the folder that the build is given. The image keeps nothing of it.
-GIVEN = "/.agentlab-build"
-# That folder, as a build context.
-GIVEN_CONTEXT = "agentlab-given"
-# The sandbox's mounts have these, and the kernel refuses a mount of them that would drop either.
-MOUNT_FLAGS = "nosuid,nodev"
 # These change only how Docker caches, or take away a network.
 _DROPPED_FLAGS = {"link", "network"}
 

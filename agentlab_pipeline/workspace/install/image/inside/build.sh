@@ -27,4 +27,5 @@ fi
 container=$("${buildah[@]}" from --pull-never "${policy[@]}" "$image")
 files=$("${buildah[@]}" mount "$container")
 cp -RPT --preserve=mode,timestamps,links "$files" root
+rm -df root/.agentlab-build root/etc/apt/apt.conf.d/zz-agentlab-build 2>/dev/null || true
 "${buildah[@]}" inspect --type image "$image" >&3
