@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from agentlab_pipeline.workspace.guidance import SKILL_FILE, Skill
-from agentlab_pipeline.workspace.sandbox import WORKSPACE
 
 _SKILLS = f"The project has these skills. Where one fits the task, read its {SKILL_FILE} and follow it."
 
@@ -12,7 +11,8 @@ def quote_instructions(instructions: Mapping[str, str]) -> list[str]:
     return [f"The project's {name} says:\n\n{text}" for name, text in instructions.items()]
 
 
-def index_skills(skills: Sequence[Skill]) -> list[str]:
+def index_skills(skills: Sequence[Skill], folder: str) -> list[str]:
     """One paragraph, or none. A skill's body stays out of the history until the agent reads it."""
-    lines = [f"- {s.name} ({WORKSPACE}/{s.folder}/{SKILL_FILE}): {s.description}".removesuffix(": ") for s in skills]
+    top = folder.rstrip("/")
+    lines = [f"- {s.name} ({top}/{s.folder}/{SKILL_FILE}): {s.description}".removesuffix(": ") for s in skills]
     return ["\n".join([_SKILLS, *lines])] if skills else []

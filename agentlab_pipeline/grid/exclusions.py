@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from agentlab_pipeline.agents.agent import Agent
+from agentlab_pipeline.agents.builtin.tools.browser.chromium import NO_CHROMIUM, chromium_in
 from agentlab_pipeline.agents.providers.parameters import why_no_effort, why_no_search
 from agentlab_pipeline.agents.providers.table import wire_of
 from agentlab_pipeline.core.axes import AGENT
+from agentlab_pipeline.core.errors import BadInputError, SetupError
 from agentlab_pipeline.core.model import SYNTHETIC, ModelSpec
 from agentlab_pipeline.grid.axes import BUILT_IN_AXES, built_in_values
 from agentlab_pipeline.grid.catalogue import Servings
@@ -13,9 +15,11 @@ from agentlab_pipeline.grid.grid import Grid
 from agentlab_pipeline.grid.limits import SETTING_DEFAULTS
 from agentlab_pipeline.grid.space import Rule, Space
 from agentlab_pipeline.tasks.material import STYLES, Material
+from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.wording import LANGUAGES
 from agentlab_pipeline.workspace.brief import Addition
 from agentlab_pipeline.workspace.noise import CLEAN, noise_tokens
+from agentlab_pipeline.workspace.sandbox import Root
 
 # Stands for the provider where the grid lists none, so that each model uses its own.
 OWN_PROVIDER = ""
@@ -33,6 +37,7 @@ def space_of(grid: Grid, material: Material) -> Space:
     rules = [
         *_model_rules(grid.models, axes),
         *_task_rules(material, defaults, axes),
+        *_image_rules(grid, material.task, axes),
         *_agent_rules(grid, axes),
         *_language_rules(grid),
         *_grid_rules(grid, material.task.name),
@@ -115,6 +120,21 @@ def _task_rules(material: Material, defaults: Mapping[str, str], axes: Axes) -> 
     for amount in ("a_few", "many"):
         if amount not in material.tests:
             yield _rule(f"{task} has no provided tests for {amount}", tests_provided=amount)
+
+
+def _image_rules(grid: Grid, task: Task, axes: Axes) -> Iterator[Rule]:
+    for axis, values in (built_in_values() | grid.own).items():
+        browsing = frozenset(label for label, one in values.items() if "browser" in one.tools and label in axes[axis])
+        if browsing and _lacks_chromium(task):
+            yield Rule({axis: browsing}, f"{NO_CHROMIUM}, and that of the task {task.name} has none")
+
+
+def _lacks_chromium(task: Task) -> bool:
+    try:
+        return (image := task.built_image) is not None and not chromium_in(Root(image))
+    except (SetupError, BadInputError):
+        # It is not built yet. A grid is planned again once it is.
+        return False
 
 
 def _agent_rules(grid: Grid, axes: Axes) -> Iterator[Rule]:

@@ -34,7 +34,7 @@ class BuiltinAgent:
                 model = MeteredModel(assignment, limiter)
                 mounts = [solution.mount] if solution else []
                 _, tools = stack.enter_context(open_toolbox(assignment, limiter, mounts=mounts))
-                system = system_prompt(assignment.workspace)
+                system = system_prompt(assignment)
             may_delegate = subagent.NAME in assignment.cell.brief.tools
             try:
                 Loop(assignment, client, model, limiter, system, tools, may_delegate).run(assignment.first_message)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from agentlab_pipeline.agents.agent import Assignment
 from agentlab_pipeline.agents.gateway.serving import OUR_TOOLS
 from agentlab_pipeline.agents.guidance_text import index_skills, quote_instructions
 from agentlab_pipeline.core.cell import Brief
@@ -38,12 +39,12 @@ class Guidance(NamedTuple):
     mounts: list[Mount]
 
 
-def adapt_guidance(workspace: Path, brief: Brief, program: Capabilities) -> Guidance:
-    guidance = Guidance([], {}, [])
+def adapt_guidance(assignment: Assignment, program: Capabilities) -> Guidance:
+    guidance, workspace = Guidance([], {}, []), assignment.workspace
     _add_instructions(guidance, workspace, program)
-    _add_skills(guidance, workspace.resolve(), program)
+    _add_skills(guidance, workspace.resolve(), assignment.folder, program)
     if not program.has_mcp_client:
-        _add_tool_command(guidance, brief)
+        _add_tool_command(guidance, assignment.cell.brief)
     return guidance
 
 
@@ -59,7 +60,7 @@ def _add_instructions(guidance: Guidance, workspace: Path, program: Capabilities
         guidance.paragraphs.extend(unread)
 
 
-def _add_skills(guidance: Guidance, workspace: Path, program: Capabilities) -> None:
+def _add_skills(guidance: Guidance, workspace: Path, inside: str, program: Capabilities) -> None:
     found = {skill.folder.name for skill in skills_in(workspace, program.skills_folders)}
     listed = []
     for skill in skills_in(workspace):
@@ -71,7 +72,7 @@ def _add_skills(guidance: Guidance, workspace: Path, program: Capabilities) -> N
             guidance.mounts.append(Mount(folder, str(Path(HOME, program.user_skills_folder, skill.folder.name))))
         else:
             listed.append(skill)
-    guidance.paragraphs.extend(index_skills(listed))
+    guidance.paragraphs.extend(index_skills(listed, inside))
 
 
 def _add_tool_command(guidance: Guidance, brief: Brief) -> None:

@@ -12,7 +12,8 @@ from agentlab_pipeline.workspace.sandbox import Mount
 
 # Where the sandbox has the installed folder. Nothing in it is on the PATH, so the agent's commands do not find it.
 PROGRAM = "/opt/program"
-_NODE = "/opt/program-node/node"
+HOST_NODE = "/opt/program-node/node"
+HOST_PYTHON = f"{PROGRAM}/bin/python"
 _RUNS_WITH_NODE = re.compile(rb"#!.*\bnode\b")
 
 
@@ -37,14 +38,15 @@ def from_pypi(name: str, version: str, command: str, lock: Path | None = None) -
     folder = python_package(f"{name}=={version}", lock)
     script = _find(folder, f"bin/{command}")
     # Isolated, so that neither a task's PYTHONPATH nor its code stands in for one of the program's packages.
-    python = [f"{PROGRAM}/bin/python", "-I"] if _first_line(folder / script).startswith(b"#!") else []
+    python = [HOST_PYTHON, "-I"] if _first_line(folder / script).startswith(b"#!") else []
     return Installed([*python, f"{PROGRAM}/{script}"], [Mount(folder, PROGRAM)])
 
 
 def _node_command(folder: Path, pattern: str) -> Installed:
     file = _find(folder, pattern)
     if _RUNS_WITH_NODE.match(_first_line(folder / file)):
-        return Installed([_NODE, f"{PROGRAM}/{file}"], [Mount(folder, PROGRAM), Mount(find_newest_node(), _NODE)])
+        mounts = [Mount(folder, PROGRAM), Mount(find_newest_node(), HOST_NODE)]
+        return Installed([HOST_NODE, f"{PROGRAM}/{file}"], mounts)
     return Installed([f"{PROGRAM}/{file}"], [Mount(folder, PROGRAM)])
 
 

@@ -25,8 +25,10 @@ from agentlab_pipeline.agents.gateway.serving import (
 )
 from agentlab_pipeline.agents.limits import TrialEnded
 from agentlab_pipeline.agents.programs.guidance import Capabilities, adapt_guidance
+from agentlab_pipeline.agents.programs.in_image import fitted_to
 from agentlab_pipeline.agents.programs.tool_errors import ToolErrors
 from agentlab_pipeline.agents.providers.table import wire_of
+from agentlab_pipeline.agents.server_command import server_commands
 from agentlab_pipeline.core.cell import Brief, Cell, McpServer
 from agentlab_pipeline.core.errors import AttemptError, BadInputError
 from agentlab_pipeline.core.transcript import Ending, Notice
@@ -75,6 +77,9 @@ class ProgramAgent(ABC):
         The prompt is `assignment.first_message`, which begins with the guidance that the program would not find.
         """
 
+    def capabilities_for(self, assignment: Assignment) -> Capabilities:
+        return self.capabilities
+
     def read_exit(self, result: CommandResult) -> Exit:
         return Exit("finished" if result.ok else "crashed", result.output.strip())
 
@@ -112,15 +117,17 @@ class ProgramAgent(ABC):
         return Ending.FINISHED
 
     def _whole_launch(self, assignment: Assignment, wire: str, errors: ToolErrors) -> Launch:
-        guidance = adapt_guidance(assignment.workspace, assignment.cell.brief, self.capabilities)
+        guidance = adapt_guidance(assignment, self.capabilities_for(assignment))
         prompt = "\n\n".join([*guidance.paragraphs, assignment.first_message])
         launch = self.launch(replace(assignment, first_message=prompt), BASE_URL, wire)
-        return launch._replace(
+        launch = launch._replace(
             files={**launch.files, **guidance.files},
             mounts=[*launch.mounts, *guidance.mounts],
             gateway_serves_mcp=not self.capabilities.has_mcp_client,
             afterwards=errors.read_records,
         )
+        given = assignment.provisions() if assignment.task.image else None
+        return fitted_to(given.root, given.env, launch) if given and given.root else launch
 
     def _check_exit(self, outcome: Outcome, assignment: Assignment) -> None:
         """Returns where the program finished, or ended by the agent's own doing. Otherwise raises what it leads to."""
@@ -143,7 +150,7 @@ class ProgramAgent(ABC):
 
 def mcp_servers(brief: Brief) -> dict[str, McpServer]:
     """The servers that a program's own MCP client is to start, under names that any client accepts."""
-    servers = {re.sub(r"[^A-Za-z0-9_-]", "_", name): server for name, server in sorted(brief.mcp_servers.items())}
+    servers = {re.sub(r"[^A-Za-z0-9_-]", "_", name): server for name, server in server_commands(brief).items()}
     if OUR_SERVER in servers:
         raise BadInputError(f"With the agent {brief.agent}, the MCP server name {OUR_SERVER} is taken. Choose another.")
     if len(servers) < len(brief.mcp_servers):

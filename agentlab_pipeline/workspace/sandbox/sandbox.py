@@ -14,6 +14,7 @@ from agentlab_pipeline.core.stopping import Stop, current_stop
 from agentlab_pipeline.workspace.sandbox.backend import SandboxProcess, Spawn, chosen_backend
 from agentlab_pipeline.workspace.sandbox.capture import CommandResult, capture
 from agentlab_pipeline.workspace.sandbox.layout import (
+    TOOLS,
     WORKSPACE,
     Layout,
     Mount,
@@ -97,6 +98,9 @@ class Sandbox:
         limits = limits or given.limits or SandboxLimits()
         self._layout = Layout(self.workspace, mounts, links, hidden, limits, given.nests, self.root)
         self._environment = {**environment_in(self.root), **given.env, **(env or {})}
+        # A task may set its own PATH.
+        if self.root and f"{TOOLS}/bin" not in self._environment["PATH"].split(":"):
+            self._environment["PATH"] += f":{TOOLS}/bin"
         self._spawn: Spawn | None = None
         self._lock = threading.Lock()
         self._cleanup = ExitStack()

@@ -4,7 +4,9 @@ from pydantic import BaseModel, Field
 
 from agentlab_pipeline.agents.builtin.tools.context import ToolContext
 from agentlab_pipeline.agents.builtin.tools.tool import ToolOutput, Word, tool
-from agentlab_pipeline.workspace.sandbox import CommandResult
+from agentlab_pipeline.core.errors import SetupError
+from agentlab_pipeline.workspace.sandbox import CommandResult, Root
+from agentlab_pipeline.workspace.sandbox.runtime import program_in
 
 LINES_PER_READ = 2000
 LARGEST_EDITED_BYTES = 5_000_000
@@ -78,6 +80,12 @@ def edit(context: ToolContext, arguments: EditArguments) -> ToolOutput:
     if len(result.stdout) + matches * (len(new) - len(old)) > LARGEST_EDITED_BYTES:
         return ToolOutput(f"The edit would take {path} over {LARGEST_EDITED_BYTES} bytes.", is_error=True)
     return save(context, path, result.stdout.replace(old, new), f"Replaced {matches} in {path}.")
+
+
+def require_programs(root: Root) -> None:
+    """Without them these tools would fail in every trial, and the results would blame the model."""
+    if missing := [name for name in ("sh", "cat", "dirname", "head", "mkdir", "sed") if not program_in(root, name)]:
+        raise SetupError(f"An agent cannot work in the image, whose PATH has no {', '.join(missing)}.")
 
 
 def load(context: ToolContext, path: str) -> CommandResult:

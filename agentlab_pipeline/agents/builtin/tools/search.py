@@ -31,7 +31,7 @@ class GrepArguments(BaseModel):
 @tool("glob", "List the files whose paths match a pattern.", GlobArguments)
 def glob(context: ToolContext, arguments: GlobArguments) -> ToolOutput:
     # Ripgrep anchors a pattern at its working folder.
-    search = [*_RIPGREP, "--files", f"--glob={_relative(context, arguments.pattern)}", *_LEFT_OUT]
+    search = [*_ripgrep(context), "--files", f"--glob={_relative(context, arguments.pattern)}", *_LEFT_OUT]
     result = context.run([ENV, f"--chdir={arguments.path}", *search])
     folder = "" if arguments.path == "." else f"{arguments.path.rstrip('/')}/"
     return _listing(result, folder)
@@ -42,13 +42,18 @@ def grep(context: ToolContext, arguments: GrepArguments) -> ToolOutput:
     shape = ("--line-number", "--with-filename", "--no-heading", "--max-columns=400", "--max-columns-preview")
     files = (f"--glob={_relative(context, arguments.glob)}", *_LEFT_OUT)
     what = (*files, f"--regexp={arguments.pattern}", "--", arguments.path)
-    return _listing(context.run([*_RIPGREP, *shape, *what]), "")
+    return _listing(context.run([*_ripgrep(context), *shape, *what]), "")
 
 
 def require_ripgrep(context: ToolContext) -> None:
     """Without it both tools would fail in every trial, and the results would blame the model."""
     if not context.run([RIPGREP, "--version"]).ok:
         raise SetupError("The glob and grep tools need ripgrep. Install it: sudo apt-get install ripgrep")
+
+
+def _ripgrep(context: ToolContext) -> tuple[str, ...]:
+    """An image may have the root as its working folder, and so /proc and our own mounts in it."""
+    return (*_RIPGREP, "--one-file-system") if context.sandbox.folder == "/" else _RIPGREP
 
 
 def _relative(context: ToolContext, pattern: str) -> str:

@@ -38,7 +38,10 @@ def open_toolbox(
     names = [name for name in brief.tools if name != subagent.NAME and (only is None or name in only)]
     if unknown := set(names) - _TOOLS.keys():
         raise BadInputError(f"The built-in agent has no tool named {', '.join(sorted(unknown))}.")
-    mounts = [*mounts, *(mount for name in names if name in _MOUNTS for mount in _MOUNTS[name]())]
+    root = assignment.provisions().root if assignment.task.image else None
+    if root:
+        files.require_programs(root)
+    mounts = [*mounts, *(mount for name in names if name in _MOUNTS for mount in _MOUNTS[name](root))]
     with assignment.sandbox(mounts=mounts) as sandbox, ExitStack() as cleanup:
         context = ToolContext(sandbox, assignment, limiter, cleanup)
         if {"glob", "grep"} & set(names):

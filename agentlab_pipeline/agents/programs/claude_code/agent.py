@@ -23,6 +23,7 @@ from agentlab_pipeline.agents.providers.keys import PLACEHOLDER_KEY
 from agentlab_pipeline.agents.providers.parameters import searches_the_web
 from agentlab_pipeline.core.cell import Brief, Cell
 from agentlab_pipeline.core.errors import AttemptError
+from agentlab_pipeline.images.paths import real_path
 from agentlab_pipeline.workspace.guidance import skills_in
 from agentlab_pipeline.workspace.sandbox import CommandResult
 
@@ -94,8 +95,19 @@ class ClaudeCodeAgent(ProgramAgent):
         # A leading slash would make the prompt a command.
         stdin = (f" {prompt}" if prompt.startswith("/") else prompt).encode()
         env = _environment(cell) | {"ANTHROPIC_BASE_URL": base_url.removesuffix("/v1")}
+        if assignment.task.image:
+            # Otherwise it refuses to skip permissions as root.
+            env["IS_SANDBOX"] = "1"
         command, mounts = from_npm_lock(PACKAGE, "@anthropic-ai/claude-code-linux-*/claude")
-        return Launch([*command, *_arguments(cell, assignment.workspace)], env, stdin, mounts)
+        arguments = _arguments(cell, assignment.workspace, self.capabilities_for(assignment).skills_folders)
+        return Launch([*command, *arguments], env, stdin, mounts)
+
+    def capabilities_for(self, assignment: Assignment) -> Capabilities:
+        found, root = self.capabilities, assignment.provisions().root if assignment.task.whole_container else None
+        # It takes the skills in the home folder for the user's, and reads no instructions in the root.
+        if root and real_path(root.image, root.home) == assignment.folder:
+            found = found._replace(skills_folders=())
+        return found._replace(instruction_files=()) if assignment.folder == "/" else found
 
     def read_exit(self, result: CommandResult) -> Exit:
         summary = None
@@ -115,10 +127,10 @@ class ClaudeCodeAgent(ProgramAgent):
         require_mcp_tools(brief, offered)
 
 
-def _arguments(cell: Cell, workspace: Path) -> list[str]:
+def _arguments(cell: Cell, workspace: Path, skills_folders: tuple[str, ...]) -> list[str]:
     tools = _own_tools(cell.brief)
     servers = {name: server.model_dump() for name, server in mcp_servers(cell.brief).items()}
-    has_more_skills = len(skills_in(workspace)) > len(skills_in(workspace, (".claude/skills",)))
+    has_more_skills = len(skills_in(workspace)) > len(skills_in(workspace, skills_folders))
     has_skills = has_more_skills or any(workspace.glob(".claude/skills/*/SKILL.md"))
     effort = _setting(cell.brief, "output_config").get("effort")
     return [

@@ -21,7 +21,7 @@ from agentlab_pipeline.agents.programs.program import (
 )
 from agentlab_pipeline.agents.providers.keys import PLACEHOLDER_KEY
 from agentlab_pipeline.workspace.sandbox import CommandResult
-from agentlab_pipeline.workspace.sandbox.layout import ENVIRONMENT, HOME
+from agentlab_pipeline.workspace.sandbox.layout import HOME, environment_in
 
 # These need an account or the network.
 _FEATURES_OFF = ("apps", "plugins", "image_generation", "skill_mcp_dependency_install", "api_key_model_discovery")
@@ -80,7 +80,8 @@ class CodexAgent(ProgramAgent):
 def _settings(assignment: Assignment, base_url: str) -> dict[str, Any]:
     model, brief = assignment.cell.model, assignment.cell.brief
     # It gives a server only the variables that are named, and exits if a required one does not start.
-    inherited = sorted({*ENVIRONMENT, *assignment.provisions().env})
+    provisions = assignment.provisions()
+    inherited = sorted({*environment_in(provisions.root), *provisions.env})
     server_settings = {"required": True, "startup_timeout_sec": MCP_START_S, "env_vars": inherited}
     return {
         "model": model.id,
@@ -91,6 +92,8 @@ def _settings(assignment: Assignment, base_url: str) -> dict[str, Any]:
         # It would cut a longer AGENTS.md at 32 KiB.
         "project_doc_max_bytes": 5_000_000,
         "check_for_update_on_startup": False,
+        # A login shell would read an image's /etc/profile, which drops the image's PATH.
+        **({"allow_login_shell": False} if provisions.root else {}),
         "model_providers": {
             "gateway": {
                 "name": "gateway",

@@ -23,7 +23,7 @@ from agentlab_pipeline.agents.programs.program import (
 from agentlab_pipeline.agents.providers.keys import PLACEHOLDER_KEY
 from agentlab_pipeline.core.cell import Brief, Cell
 from agentlab_pipeline.workspace.sandbox import CommandResult
-from agentlab_pipeline.workspace.sandbox.layout import HOME, WORKSPACE
+from agentlab_pipeline.workspace.sandbox.layout import HOME
 
 # By wire. All three are built into the program.
 _CLIENTS = {"anthropic": "@ai-sdk/anthropic", "chat": "@ai-sdk/openai-compatible", "responses": "@ai-sdk/openai"}
@@ -57,8 +57,9 @@ class OpenCodeAgent(ProgramAgent):
         env["OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX"] = str(output_limit(cell))
         # With a title given, it makes no call for one.
         arguments = [*command, "run", "--format=json", "--title=task"]
+        text = json.dumps(_settings(cell, assignment.folder, base_url, wire))
         # It would expand these in an MCP server's arguments.
-        settings = re.sub(r"\{(?=env:|file:)", r"\\u007b", json.dumps(_settings(cell, base_url, wire)))
+        settings = re.sub(r"\{(?=env:|file:)", r"\\u007b", text)
         files = {f"{HOME}/.config/opencode/opencode.json": settings}
         return Launch(arguments, env, assignment.first_message.encode(), mounts, files)
 
@@ -76,7 +77,7 @@ class OpenCodeAgent(ProgramAgent):
         require_mcp_tools(brief, offered)
 
 
-def _settings(cell: Cell, base_url: str, wire: str) -> dict[str, Any]:
+def _settings(cell: Cell, folder: str, base_url: str, wire: str) -> dict[str, Any]:
     model, brief = cell.model, cell.brief
     denied = ["webfetch", "websearch", *(own for tool, own in _PERMISSIONS.items() if tool not in brief.tools)]
     timeouts = dict.fromkeys(("timeout", "headerTimeout", "chunkTimeout"), False)
@@ -91,7 +92,7 @@ def _settings(cell: Cell, base_url: str, wire: str) -> dict[str, Any]:
             }
         },
         "permission": {"*": "allow", **dict.fromkeys(denied, "deny")},
-        "instructions": [f"{WORKSPACE}/AGENTS.md"],
+        "instructions": [str(Path(folder, "AGENTS.md"))],
         "share": "disabled",
         "snapshot": False,
         # It names a tool SERVER_TOOL, so this gives mcp__SERVER__TOOL, as under the other agents.

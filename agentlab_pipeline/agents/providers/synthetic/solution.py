@@ -18,7 +18,7 @@ from agentlab_pipeline.workspace.scratch import scratch_folder
 
 _MOUNTED_AT = "/opt/synthetic"
 DELETE = f"xargs -0 rm -rf -- < {_MOUNTED_AT}/deleted"
-COPY = f"cp -RP --preserve=mode --remove-destination {_MOUNTED_AT}/files/. ."
+COPY = f"cp -RPp --remove-destination {_MOUNTED_AT}/files/. ."
 # More would not fit in one reply of a real model.
 _MOST_TYPED_FILES, _MOST_TYPED_BYTES = 8, 30_000
 

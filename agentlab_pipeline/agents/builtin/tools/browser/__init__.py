@@ -9,11 +9,13 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
+from agentlab_pipeline.agents.builtin.tools.browser.chromium import NO_CHROMIUM, chromium_in
 from agentlab_pipeline.agents.builtin.tools.context import ToolContext
 from agentlab_pipeline.agents.builtin.tools.tool import Tool, ToolOutput, tool
-from agentlab_pipeline.core.errors import AttemptError
+from agentlab_pipeline.core.errors import AttemptError, SetupError
 from agentlab_pipeline.core.stopping import in_background
-from agentlab_pipeline.workspace.sandbox import Mount, SandboxProcess, browser_mounts, playwright_mount
+from agentlab_pipeline.workspace.sandbox import Mount, Root, SandboxProcess, browser_mounts, playwright_mount
+from agentlab_pipeline.workspace.sandbox.runtime import NODE
 
 TIME_LIMIT_S = 60.0
 _LONGEST_ANSWER_BYTES = 2_000_000
@@ -48,8 +50,16 @@ class BrowserArguments(BaseModel):
         return self
 
 
-def mounts() -> list[Mount]:
-    return [*browser_mounts()[1], playwright_mount(), Mount(Path(__file__).parent / "inside", f"{_MOUNTED}/program")]
+def mounts(root: Root | None) -> list[Mount]:
+    return [*_chromium(root)[1], playwright_mount(), Mount(Path(__file__).parent / "inside", f"{_MOUNTED}/program")]
+
+
+def _chromium(root: Root | None) -> tuple[str, list[Mount]]:
+    if root is None:
+        return browser_mounts()
+    if not (path := chromium_in(root)):
+        raise SetupError(f"The cell cannot run: {NO_CHROMIUM}.")
+    return path, []
 
 
 @dataclass
@@ -66,6 +76,9 @@ class _Browser:
 
 
 def open_browser(context: ToolContext) -> Tool:
+    # Nothing has tried an image's before, and the first call comes after the model has been paid.
+    if (root := context.sandbox.root) and not (tried := context.run([_chromium(root)[0], "--version"])).ok:
+        raise SetupError(f"The image's Chromium does not start: {tried.output.strip()[-500:]}")
     return _use(context.cleanup.enter_context(closing(_Browser(context))))
 
 
@@ -79,7 +92,8 @@ def open_browser(context: ToolContext) -> Tool:
 def _use(browser: _Browser, arguments: BrowserArguments) -> ToolOutput:
     if browser.process is None or browser.process.poll() is not None:
         browser.close()
-        browser.process = browser.context.sandbox.spawn(["node", f"{_MOUNTED}/program/main.mjs", browser_mounts()[0]])
+        sandbox = browser.context.sandbox
+        browser.process = sandbox.spawn([NODE, f"{_MOUNTED}/program/main.mjs", _chromium(sandbox.root)[0]])
     asked = in_background(partial(_exchange, browser.process, arguments.model_dump_json()), "browser")
     try:
         answer = json.loads(browser.context.limiter.wait_for(asked, TIME_LIMIT_S + arguments.wait_ms / 1000))

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from agentlab_pipeline.agents.builtin.tools.context import ToolContext
 from agentlab_pipeline.agents.builtin.tools.tool import ToolOutput, Word, tool
 from agentlab_pipeline.toolchain.node_tools import node_tools
-from agentlab_pipeline.workspace.sandbox import Mount
+from agentlab_pipeline.workspace.sandbox import Mount, Root
 from agentlab_pipeline.workspace.sandbox.runtime import NODE
 
 _PROGRAM = Path(__file__).parent / "inside"
@@ -18,7 +18,7 @@ class LintArguments(BaseModel):
     path: Word = Field(default=".", description="A file or folder. Leave it out for the whole project.")
 
 
-def mounts() -> list[Mount]:
+def mounts(_: Root | None) -> list[Mount]:
     return [
         Mount(node_tools(_PROGRAM) / "node_modules", f"{_MOUNTED}/node_modules"),
         Mount(_PROGRAM, f"{_MOUNTED}/program"),

@@ -14,6 +14,7 @@ from agentlab_pipeline.agents.builtin.tools.context import ToolContext
 from agentlab_pipeline.agents.builtin.tools.mcp.connection import Connection, ServerError
 from agentlab_pipeline.agents.builtin.tools.tool import Tool, ToolOutput
 from agentlab_pipeline.agents.providers.client import ToolSpec
+from agentlab_pipeline.agents.server_command import server_commands
 from agentlab_pipeline.core.blobs import digest_of
 from agentlab_pipeline.core.errors import AttemptError
 
@@ -27,7 +28,7 @@ def open_mcp_tools(context: ToolContext) -> list[Tool]:
     # All are started before any is waited for.
     servers = [
         context.cleanup.enter_context(closing(_Server(name, partial(Connection, server, context, portal))))
-        for name, server in sorted(context.assignment.cell.brief.mcp_servers.items())
+        for name, server in server_commands(context.assignment.cell.brief).items()
     ]
     tools: dict[str, Tool] = {}
     for server in servers:

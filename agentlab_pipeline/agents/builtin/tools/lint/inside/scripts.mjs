@@ -7,6 +7,8 @@ import { parse } from "parse5";
 const SCRIPT = /\.[cm]?[jt]sx?$/i;
 const PAGE = /\.(html?|vue|svelte)$/i;
 const NOT_SOURCE = /^(\..+|node_modules|dist|build|coverage|vendor|venv)$|\.min\.js$/;
+// An image may have the root as its working folder.
+const SYSTEM = /^\/(dev|etc|opt|proc|sys|usr|var)$/;
 const RUNNABLE = /^$|module|javascript|babel/i;
 
 function* filesUnder(target) {
@@ -15,8 +17,9 @@ function* filesUnder(target) {
     yield target;
   } else if (found.isDirectory()) {
     for (const entry of fs.readdirSync(target, { withFileTypes: true })) {
-      if (!NOT_SOURCE.test(entry.name) && !entry.isSymbolicLink()) {
-        yield* filesUnder(path.join(target, entry.name));
+      const inner = path.join(target, entry.name);
+      if (!NOT_SOURCE.test(entry.name) && !SYSTEM.test(path.resolve(inner)) && !entry.isSymbolicLink()) {
+        yield* filesUnder(inner);
       }
     }
   }
