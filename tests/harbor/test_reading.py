@@ -62,7 +62,7 @@ def test_all_that_need_what_we_lack_are_refused_by_name_and_can_be_excluded(debi
         "key": ({"toml": '[verifier.env]\nKEY = "${JUDGE_KEY}"'}, "the host's variable JUDGE_KEY"),
         "apart": ({"toml": '[verifier]\nenvironment_mode = "separate"'}, "a separate environment"),
         "mcp": ({"environment": 'mcp_servers = [{name = "s", url = "http://s"}]'}, "an MCP server over the network"),
-        "huge": ({"environment": "memory_mb = 1073741824"}, "1.04858e+06 GiB of memory"),
+        "huge": ({"environment": "memory_mb = 1073741824"}, "1,048,576 GiB of memory"),
     }
     harbor_task("suite/fine")
     for name, (change, _) in lacking.items():

@@ -12,6 +12,7 @@ from agentlab_pipeline.images.store import find_image
 from agentlab_pipeline.scoring.checkers.harbor.proof import refuse_what_is_lacking
 from agentlab_pipeline.scoring.registry import checker_for
 from agentlab_pipeline.tasks.task import Task
+from agentlab_pipeline.workspace.container.provisions import image_of
 from agentlab_pipeline.workspace.task_image import ensure_task_image
 
 
@@ -33,7 +34,9 @@ def refuse_what_cannot_run(tasks: Sequence[Task]) -> None:
     refuse_what_lacks_means(tasks)
     for task in tasks:
         environment_digest(task)
-        if task.built_image is None or not task.harbor:
+        if task.image:
+            image_of(task)
+        if not task.harbor:
             checker_for(task).prepare(task)
     _for_each([task for task in tasks if task.harbor], lambda task: checker_for(task).prepare(task))
 

@@ -15,7 +15,7 @@ from agentlab_pipeline.workspace.container.provisions import container_provision
 from agentlab_pipeline.workspace.container.starting import file_in
 from agentlab_pipeline.workspace.diff import diff_trees
 from agentlab_pipeline.workspace.guidance import INSTRUCTION_FILES, SKILLS_FOLDERS
-from agentlab_pipeline.workspace.snapshot import capture
+from agentlab_pipeline.workspace.snapshot import MOST_TOTAL_BYTES, capture
 
 # In the diff, it stands for the root.
 ELSEWHERE = "(container)"
@@ -44,8 +44,10 @@ def changes_in(task: Task, image: Image, layer: Path, starting: Mapping[str, Fil
     # By the path from the root.
     before = {inside + name: file for name, file in starting.items()}
     after = {path: file for path, file in before.items() if file == file_in(image, path)}
-    for path in (*written, *deleted):
-        old = before.get(path) or file_in(image, path)
+    room = MOST_TOTAL_BYTES
+    for path in sorted((*written, *deleted), key=lambda path: not path.startswith(inside)):
+        old = before.get(path) or (file_in(image, path) if room > 0 else None)
+        room -= len(old.content) if old else 0
         if (not path.startswith(inside) and path.startswith(_NOISE)) or (old is None and f"{path}/".startswith(state)):
             written.pop(path, None)
         elif old and (path in written or not _was_guidance(path.removeprefix(inside))):

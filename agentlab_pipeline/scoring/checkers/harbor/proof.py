@@ -1,5 +1,6 @@
 """Tries a Harbor task before any trial, with its solution and with nothing, and records what its tests download."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -33,6 +34,8 @@ from agentlab_pipeline.workspace.scratch import scratch_folder
 ENGINE = "harbor-1"
 _GIB = 2**30
 
+log = logging.getLogger(__name__)
+
 
 class Proof(Record):
     # None without a solution.
@@ -62,7 +65,7 @@ def refuse_what_is_lacking(task: Task, image: Image | None = None) -> None:
     harbor = harbor_of(task)
     needs = list(harbor.needs)
     if (asked := harbor.container.memory_bytes) > psutil.virtual_memory().total:
-        needs.append(f"{asked / _GIB:g} GiB of memory")
+        needs.append(f"{asked / _GIB:,.0f} GiB of memory")
     # One user owns all the files, so those that only the tests may read would be the agent's too.
     if image and account_in(image, harbor.container.user).uid not in (0, account_in(image, harbor.tests_user).uid):
         needs.append("an agent with fewer rights than its tests")
@@ -76,6 +79,7 @@ def proven(task: Task, image: Image) -> tuple[Proof, Recording]:
         if recording.is_whole:
             with suppress(OSError, ValueError):
                 return Proof.model_validate_json(file.read_bytes()), recording
+        log.warning("Trying the tests of %s. This happens once.", task.name)
         tried = _try_and_keep(task, image, file, recording)
     if tried.problem:
         raise SetupError(f"The Harbor task {task.name} cannot be used. {tried.problem} See: {task.check_command}")
@@ -123,7 +127,9 @@ def _try(task: Task, image: Image, recording: Recording) -> Trying:
     with starting_layer(task, image) as layer:
         solved, downloads, urls = run_solution(task, image, layer)
         with open_layer(layer) as opened:
-            left_open = Protection(task, image).kinds_changed(opened.entries())
+            protection, entries = Protection(task, image), opened.entries()
+            left_open = protection.kinds_changed(entries)
+            opened.undo(protection.to_undo(entries, left_open))
         run = run_tests(task, image, layer, recording, records=True)
     proof = Proof(
         reference=run.rewards.reward or 0,
@@ -147,7 +153,7 @@ def _problem(proof: Proof, run: TestRun, solutions: DownloadLog, solution_ran: b
     return f"Its solution gets {proof.reference:g}. {cause}"
 
 
-def _lost_downloads(log: DownloadLog) -> str:
-    if log.refused:
-        return f"It asked for {first_few(log.refused, 3)}, which is not a registry or in {HOSTS_VARIABLE}."
-    return f"A download failed: {log.failed[0]}." if log.failed else ""
+def _lost_downloads(downloads: DownloadLog) -> str:
+    if downloads.refused:
+        return f"It asked for {first_few(downloads.refused, 3)}, which is not a registry or in {HOSTS_VARIABLE}."
+    return f"A download failed: {downloads.failed[0]}." if downloads.failed else ""
