@@ -78,6 +78,29 @@ def test_what_cannot_be_pulled_says_why(image_registry, tmp_path):
     for name, reason in {"absent:1": "has no such image", "foreign:1": "is for 'linux/s390x'"}.items():
         with pytest.raises(InstallError, match=reason):
             ensure_image(ImageSource(name=name))
+    with pytest.raises(InstallError, match=r"Cannot pull .*absent"):
+        ensure_image(dockerfile(tmp_path, "COPY --from=absent /a /a", "scratch"))
+
+
+def test_a_base_can_be_taken_from_elsewhere(image_registry, tmp_path, monkeypatch):
+    image_registry.push("mine/base:2", [layer(tmp_path / "a.tar", {"file": "mine"})])
+    entry = f'prefix = "docker.io/library/mapped"\nlocation = "{image_registry.address}/mine/base"\ninsecure = true'
+    write(tmp_path / "registries.conf", f"{image_registry.settings.read_text()}[[registry]]\n{entry}\n")
+    monkeypatch.setenv("CONTAINERS_REGISTRIES_CONF", str(tmp_path / "registries.conf"))
+    assert (ensure_image(ImageSource(name="mapped:2")).root / "file").read_text() == "mine"
+
+
+@pytest.mark.thorough
+def test_two_builds_of_the_same_packages_are_one_image(lua_image, lua_dockerfile, tmp_path):
+    write(tmp_path / "Dockerfile", f"{lua_dockerfile.read_text()}# Built again.\n")
+    assert ensure_image(ImageSource(dockerfile=tmp_path / "Dockerfile")) == lua_image
+
+
+@pytest.mark.thorough
+def test_a_base_with_triggers_is_refused(image_registry, tmp_path):
+    image_registry.push("triggers:1", [layer(tmp_path / "a.tar", {"file": ""})], OnBuild=["COPY . /app"])
+    with pytest.raises(InstallError, match="has ONBUILD"):
+        ensure_image(dockerfile(tmp_path, "", "triggers:1"))
 
 
 def test_a_failed_build_names_its_step_and_the_secrets_left_out(tmp_path):

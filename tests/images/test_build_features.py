@@ -36,7 +36,7 @@ VOLUME /out
 WORKDIR /out
 COPY --from=data /from-stage .
 COPY --link --from=tools:1 /tool .
-COPY --chown=worker:worker --chmod=600 . context/
+COPY --chown=worker:worker --chmod=700 . context/
 COPY <<'EOF' copied
 $kept
 EOF
@@ -126,7 +126,7 @@ def test_stages_arguments_mounts_and_heredocs(built):
     found = [out(built, name) for name in ("from-stage", "mounted", "bound", "tool", "copied", "script")]
     assert found == ["kept", "kept", "kept", "a tool", "$kept", "hello two words linux shell"]
     assert (built.root / "home/worker/mine").read_text() == "/home/worker\n"
-    assert stat.S_IMODE((built.root / "out/context/data/kept.txt").stat().st_mode) == 0o600
+    assert stat.S_IMODE((built.root / "out/context/data/kept.txt").stat().st_mode) == 0o700
     assert (built.root / "made").is_dir() and not (built.root / "srv/cached").exists()
 
 

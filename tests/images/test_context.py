@@ -150,6 +150,7 @@ RUN --mount=type=bind,from=mounted${TAG:+:2},target=/a true
     [
         ("# nothing", None, "has no FROM"),
         ("RUN true", None, "Line 1 .* only ARG"),
+        ("FROM a\nRUN a &&\n  b", None, "Line 3 .* 'B' is not an instruction"),
         ("FROM a", "b", "no stage named b"),
         ("FROM $UNSET", None, "Line 1 .* not an image's name"),
         ("FROM a\nCOPY --from=0 a b", None, "Line 2 .* no stage 0"),

@@ -39,6 +39,8 @@ def online_sandbox(registries: Registries, make: OpenSandbox) -> Iterator[tuple[
     with scratch_folder() as scratch, open_handover() as handover:
         if certificates := trusted_certificates(registries):
             (scratch / "bundle").write_bytes(certificates)
+            # Under root, a build is another user.
+            (scratch / "bundle").chmod(0o644)
             mounts.append(Mount(scratch / "bundle", _BUNDLE))
             env |= dict.fromkeys(BUNDLE_VARIABLES, _BUNDLE)
         with make([*mounts, handover.mount], env | registries.env) as sandbox:

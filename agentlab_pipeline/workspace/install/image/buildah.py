@@ -80,7 +80,7 @@ def failure(
     if refused:
         return InstallError(f"{what} failed: {refusal(refused)}.", output)
     last = next(filter(str.strip, reversed(lines)), f"exit status {result.exit_code}")
-    if found := re.search(r'building at STEP "(.*)": (.*)', last):
-        shown = found[1] if len(found[1]) <= 80 else f"{found[1][:77]}..."
-        return InstallError(f"{what} failed at `{shown}`: {found[2].rpartition(': ')[2][:100]}.", output)
+    if "building at STEP" in last and (steps := _STEP.findall(text)):
+        step = steps[-1] if len(steps[-1]) <= 80 else f"{steps[-1][:77]}..."
+        return InstallError(f"{what} failed at `{step}`: {last.rpartition(': ')[2][:100]}.", output)
     return InstallError(f"{what} failed: {last.removeprefix('Error: ')[:160].rstrip('.:')}.", output)

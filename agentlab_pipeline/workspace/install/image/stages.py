@@ -13,6 +13,10 @@ from agentlab_pipeline.workspace.install.image.pull import ARCHITECTURE
 SCRATCH = "scratch"
 _PLATFORM = {"PLATFORM": f"linux/{ARCHITECTURE}", "OS": "linux", "ARCH": ARCHITECTURE, "VARIANT": ""}
 PLATFORM_ARGS = {side + part: value for side in ("BUILD", "TARGET") for part, value in _PLATFORM.items()}
+_INSTRUCTIONS = (
+    "ADD ARG CMD COPY ENTRYPOINT ENV EXPOSE FROM HEALTHCHECK LABEL MAINTAINER ONBUILD RUN SHELL STOPSIGNAL USER VOLUME"
+    " WORKDIR"
+)
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?:(:?[-+])((?:[^{}]|\{[^{}]*\})*))?\})")
 
 # A stage's number, an image's full name, or SCRATCH.
@@ -49,6 +53,8 @@ class Stages:
 def read_stages(dockerfile: Dockerfile, args: Mapping[str, str], target: str | None) -> Stages:
     head, stages, values = list[Instruction](), list[Stage](), dict(PLATFORM_ARGS)
     for one in dockerfile.instructions:
+        if one.name not in _INSTRUCTIONS.split():
+            raise mistake(one, f"{one.name[:30]!r} is not an instruction")
         if one.name == "FROM":
             words = one.words()
             if len(words) not in (1, 3) or (words[1:] and words[1].upper() != "AS"):

@@ -8,7 +8,9 @@ exec 3>&1 >&2
 
 mkdir -p tmp probe/{lower,upper,work,merged}
 driver=vfs
-if mount -t overlay -o userxattr,lowerdir=probe/lower,upperdir=probe/upper,workdir=probe/work overlay probe/merged 2>/dev/null; then
+# `volatile` spares a sync of the whole disk at the end.
+layers=lowerdir=probe/lower,upperdir=probe/upper,workdir=probe/work
+if mount -t overlay -o "userxattr,volatile,$layers" overlay probe/merged 2>/dev/null; then
   driver=overlay
 fi
 export HOME=$PWD/tmp TMPDIR=$PWD/tmp XDG_RUNTIME_DIR=$PWD/tmp BUILDAH_ISOLATION=chroot
