@@ -13,6 +13,8 @@ from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.workspace.snapshot import Snapshot
 from agentlab_pipeline.workspace.tree import Tree
 
+NOT_A_PROJECT = "A Harbor task's result is a container, of which only some changed files could be read."
+
 
 @dataclass(frozen=True)
 class Submission:

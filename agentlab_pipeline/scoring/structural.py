@@ -6,7 +6,7 @@ from agentlab_pipeline.core.paths import all_folders
 from agentlab_pipeline.core.score import Score
 from agentlab_pipeline.scoring.criteria import share_passed
 from agentlab_pipeline.scoring.registry import checker_for
-from agentlab_pipeline.scoring.scorer import Submission
+from agentlab_pipeline.scoring.scorer import NOT_A_PROJECT, Submission
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.toolchain.offline_npm import offline_packages_version
 
@@ -24,7 +24,7 @@ class StructuralScorer:
     def score(self, submission: Submission) -> Score:
         task = submission.task
         if task.whole_container:
-            return Score(score=None, skipped="A Harbor task's result is a container, and not a project.")
+            return Score(score=None, skipped=NOT_A_PROJECT)
         needs_page = checker_for(task).needs_page or (task.reference / "index.html").is_file()
         if not (needs_page or submission.entry or _has_node_files(submission)):
             return Score(score=None, skipped=_NOTHING_APPLIES)

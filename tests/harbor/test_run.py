@@ -39,6 +39,7 @@ def test_run_builds_scores_and_rescores_a_folder_of_tasks(mock):
         "SELECT agent, min(functional), max(functional) FROM trials JOIN cells USING (cell_id) GROUP BY 1 ORDER BY 1"
     )
     assert rows(scores) == [("builtin", 1, 1), ("noop", 0, 0), ("reference", 1, 1)]
+    assert rows("SELECT DISTINCT sonar, structural, code_quality, composite FROM trials") == [(None,) * 4]
     assert as_given == {path: path.read_bytes() for path in Path("suite").rglob("*") if path.is_file()}
 
     with_skill, with_file = sorted(

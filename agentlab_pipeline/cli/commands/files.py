@@ -39,3 +39,5 @@ def command(
         print_json({"folder": str(out.resolve()), "files": count})
     else:
         say(f"{out} holds {counted(count, 'file')}. An agent wrote them, so run them with care.")
+        if folder.layer.is_file():
+            say(f"They are the changed files of a container's working folder. All its changes are in {folder.layer}.")

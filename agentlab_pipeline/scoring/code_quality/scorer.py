@@ -9,7 +9,7 @@ from agentlab_pipeline.scoring.code_quality.functions import Function, functions
 from agentlab_pipeline.scoring.code_quality.naming import naming_consistency
 from agentlab_pipeline.scoring.code_quality.separation import separation_of_concerns, share_of_lines
 from agentlab_pipeline.scoring.criteria import measured
-from agentlab_pipeline.scoring.scorer import Submission
+from agentlab_pipeline.scoring.scorer import NOT_A_PROJECT, Submission
 from agentlab_pipeline.scoring.source.selection import Sources, pick_sources, within_limit
 from agentlab_pipeline.scoring.source.tokens import tokenize
 from agentlab_pipeline.tasks.task import Task
@@ -23,6 +23,8 @@ class CodeQualityScorer:
         return "1"
 
     def score(self, submission: Submission) -> Score:
+        if submission.task.whole_container:
+            return Score(score=None, skipped=NOT_A_PROJECT)
         sources = pick_sources(submission)
         pieces = within_limit(sources.code)
         tokens = [tokenize(code) for code in pieces]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agentlab_pipeline.core.score import NEW_CODE, Score
 from agentlab_pipeline.scoring.criteria import passed_if
-from agentlab_pipeline.scoring.scorer import Submission
+from agentlab_pipeline.scoring.scorer import NOT_A_PROJECT, Submission
 from agentlab_pipeline.scoring.sonar import report
 from agentlab_pipeline.scoring.sonar.analysis import Analysis, Engine, Unreadable
 from agentlab_pipeline.scoring.sonar.embedded import EmbeddedEngine
@@ -84,6 +84,8 @@ def _analyse(engine: Engine, scripts: list[Code], context: list[Code]) -> list[A
 def _why_skipped(submission: Submission, sources: Sources) -> str | None:
     """Goes by the reference if there is one, so that all of a task's results are skipped or none is."""
     task = submission.task
+    if task.whole_container:
+        return NOT_A_PROJECT
     has_reference = task.reference.is_dir()
     typical = list(read_sources(task.reference).values()) if has_reference else [*sources.own, *sources.provided]
     if reason := _other_language([code for source in typical for code in source.code]):
