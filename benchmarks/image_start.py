@@ -20,7 +20,7 @@ from agentlab_pipeline.store.lab import open_lab
 from agentlab_pipeline.workspace.install.image.build import ensure_image
 from tests.support.harbor import harbor_task
 from tests.support.images import BASE, PATH, debian_files, serving_images
-from tests.support.mock_provider import MockProvider, Request, Say, call
+from tests.support.mock_provider import MockProvider, Received, Say, call
 from tests.support.tiny_task import tiny_task
 
 TRIALS = 21
@@ -38,7 +38,7 @@ def main() -> None:
         tasks["Harbor task"] = harbor_task()
         answered = []
 
-        def script(request: Request) -> Say:
+        def script(request: Received) -> Say:
             answered.append(time.monotonic())
             return Say("Done.") if request.turn else call("bash", command="echo 42 > answer.txt")
 
