@@ -8,7 +8,7 @@ export DAGSTER_DISABLE_TELEMETRY := 1
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo setup test test-all lint constraints
-.PHONY: installers programs node-tools test-setup lint-python lint-types lint-js
+.PHONY: installers programs node-tools test-setup test-base test-tools lint-python lint-types lint-js
 
 # The whole pipeline on the synthetic model. It needs no key.
 demo: setup
@@ -46,9 +46,14 @@ node-tools: $(ENVIRONMENT)
 
 test-setup:
 	@$(MAKE) setup PROGRAMS=test
+	@$(MAKE) -j2 test-base test-tools
+
+test-base:
+	@$(BIN)/python -c 'from tests.support.images import debian_files; debian_files()'
+
+test-tools:
 	@$(BIN)/python -c 'from tests.support.runners import node_runners; node_runners()'
 	@$(BIN)/python -c 'from tests.support.registry import installed_tools; installed_tools()'
-	@$(BIN)/python -c 'from tests.support.images import debian_files; debian_files()'
 	@$(BIN)/python -c 'from agentlab_pipeline.workspace.sandbox.runtime import runtime_folder; runtime_folder()'
 
 $(ENVIRONMENT): pyproject.toml constraints.txt

@@ -29,7 +29,7 @@ def command(
     cells = _cells_by_image() if images else Counter()
     removed = list(dict.fromkeys(_chosen(typed, [image.digest for image in images]) for typed in remove or ()))
     if not force and (needed := [digest[:_SHOWN] for digest in removed if cells[digest]]):
-        raise BadInputError(f"Stored trials ran in {', '.join(needed)}, and need it to be rescored. See --force.")
+        raise BadInputError(f"Stored trials ran in {', '.join(needed)}, and may need it to be rescored. See --force.")
     for digest in removed:
         remove_image(digest)
     images = [image for image in images if image.digest not in removed]
