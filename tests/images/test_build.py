@@ -111,6 +111,8 @@ def test_a_failed_build_names_its_step_and_the_secrets_left_out(tmp_path):
     assert raised.value.reason == "Building the image failed at `RUN echo it went wrong; exit 3`: exit status 3."
     assert "\nit went wrong\n" in raised.value.output and raised.value.output.endswith("names them: .env")
     assert "APT_CONFIG" not in raised.value.output and find_image(source) is None
+    with pytest.raises(InstallError, match=r"^Building the image failed at `COPY absent /app`: no such file"):
+        ensure_image(dockerfile(tmp_path, "COPY absent /app"))
 
 
 def test_a_refused_host_is_named(tmp_path, caplog):
