@@ -1,8 +1,9 @@
-"""What is covered in a task's environment, and the digest of what the agent then sees there."""
+"""What is covered in a task's environment and image, and the digest of what the agent then sees there."""
 
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
@@ -15,6 +16,7 @@ from agentlab_pipeline.environments.leaks.answer import read_answer
 from agentlab_pipeline.environments.leaks.folder import Folder
 from agentlab_pipeline.environments.leaks.leak import Leak
 from agentlab_pipeline.environments.leaks.search import Search, outermost
+from agentlab_pipeline.images.content import is_noise
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import SETTLED_AFTER_S
 from agentlab_pipeline.toolchain.cache import recall, remember
@@ -52,7 +54,25 @@ def seen_image(task: Task) -> str | None:
     """The digest of what changes the agent's view of its image, if anything does."""
     if task.harbor and (settings := task.harbor.container.model_dump(mode="json", exclude_defaults=True)):
         return digest_of(canonical_json(settings))
-    return None
+    leaks = image_leaks(task, Search(read_answer(task))).leaks if task.image and not task.harbor else []
+    covered = [[leak.path, leak.stand_in, leak.source] for leak in leaks if not is_noise(leak.path)]
+    return digest_of(canonical_json(covered)) if covered else None
+
+
+def image_leaks(task: Task, search: Search) -> EnvironmentLeaks:
+    """A Harbor task's image is its starter, and is shown whole."""
+    answer = search.answer
+    if task.harbor or not (answer.changed or answer.hidden) or (image := task.built_image) is None:
+        return EnvironmentLeaks([], "")
+    parts = [SEARCH_VERSION, image.digest, image.root.stat().st_ino, answer.digest(), task.show_copies]
+    subject, state = f"{task.name}\0{image.root}", digest_of(canonical_json(parts))
+    if (leaks := _recalled(subject, state)) is None:
+        # It brings NumPy, which a task without an image does not need.
+        from agentlab_pipeline.environments.leaks.image.search import leaks_in_image
+
+        leaks = leaks_in_image(image, search, partial(is_shown, task) if task.show_copies else lambda _: False)
+        _remember(subject, state, leaks)
+    return EnvironmentLeaks(leaks, state)
 
 
 def environment_leaks(task: Task, search: Search) -> EnvironmentLeaks:
@@ -67,7 +87,7 @@ def environment_leaks(task: Task, search: Search) -> EnvironmentLeaks:
     if leaks is None:
         leaks = search.thoroughly(folder)
         if folder.last_change_ns() < settled_ns:
-            remember("leaks", subject, state, "\n".join(["found", *(leak.model_dump_json() for leak in leaks)]))
+            _remember(subject, state, leaks)
     leaks = [leak for leak in leaks if not is_shown(task, leak.path)]
     named = GitIgnoreSpec.from_lines(task.include_secrets)
     leaks += [Leak(path=path, what=SECRET_FILE) for path in secret_files_in(folder) if not named.match_file(path)]
@@ -75,8 +95,17 @@ def environment_leaks(task: Task, search: Search) -> EnvironmentLeaks:
 
 
 def is_shown(task: Task, path: str) -> bool:
-    shown = GitIgnoreSpec.from_lines(task.show_copies)
+    shown = _patterns(task.show_copies)
     return shown.match_file(path) or shown.match_file(f"{path}/")
+
+
+@lru_cache(maxsize=64)
+def _patterns(lines: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(lines)
+
+
+def _remember(subject: str, state: str, leaks: list[Leak]) -> None:
+    remember("leaks", subject, state, "\n".join(["found", *(leak.model_dump_json() for leak in leaks)]))
 
 
 def _recalled(subject: str, state: str) -> list[Leak] | None:

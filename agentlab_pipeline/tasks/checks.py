@@ -1,4 +1,4 @@
-"""The `checks` of a task file: hidden tests that run by any command that writes JUnit XML."""
+"""The `checks` of a task file: hidden tests that run by any command that writes JUnit XML, or prints its results."""
 
 import shlex
 from typing import Annotated, Self
@@ -10,6 +10,8 @@ from agentlab_pipeline.core.form import Form, MistakeError, Several, quoted
 
 CHECKS_ENV = {"JUNIT_XML": "/tmp/junit.xml", "CI": "true"}
 MOST_REPORT_BYTES = 50 * 2**20
+# With no pipe, which a process in the background would hold open.
+_KEEPS_OUTPUT = '(\n{}\n) >>"$JUNIT_XML" 2>&1\nstatus=$?; cat "$JUNIT_XML"; exit $status'
 
 
 def _valid(pattern: str) -> str:
@@ -32,6 +34,8 @@ class Checks(Form):
     """What the command gets as `"$@"`, such as the test files to run."""
     report: str | None = None
     """A shell pattern for the reports, where the command cannot be told to write `$JUNIT_XML`."""
+    from_output: bool = False
+    """Read the results in what the command prints: TAP, `cargo test`, Minitest's `-v` or RSpec's JSON."""
     timeout_s: Annotated[float, Field(gt=0, le=7200)] = 300
     """On an idle machine. It stretches on a busy one."""
     black_box: bool = False
@@ -52,7 +56,8 @@ class Checks(Form):
     @property
     def script(self) -> str:
         """The command, with its arguments."""
-        return f"set -- {shlex.join(self.arguments)}\n{self.command}" if self.arguments else self.command
+        command = _KEEPS_OUTPUT.format(self.command) if self.from_output else self.command
+        return f"set -- {shlex.join(self.arguments)}\n{command}" if self.arguments else command
 
     @classmethod
     def from_shorthand(cls, typed: object) -> object:
@@ -62,4 +67,10 @@ class Checks(Form):
     def _ports_need_a_black_box(self) -> Self:
         if self.ports and not self.black_box:
             raise MistakeError("`ports` needs `black_box: true`; other tests share the sandbox and its ports", "ports")
+        return self
+
+    @model_validator(mode="after")
+    def _one_report(self) -> Self:
+        if self.from_output and self.report:
+            raise MistakeError("the results are either in a `report` or in the output", "from_output")
         return self

@@ -29,6 +29,7 @@ from agentlab_pipeline.workspace.scratch import scratch_folder
 from agentlab_pipeline.workspace.starting import set_up
 
 SETUP_TIMEOUT_S = 900
+_PRINTED_PASS = re.compile(rb'(?m)^ok\b|(?:\.\.\. ok| s = \.)$|"status":"passed"')
 _CHANGES = "/opt/changes"
 
 
@@ -84,7 +85,7 @@ def set_up_task(task: Task, checkout: Checkout, links: Mapping[str, str], provis
 
 def checks_need_copies(task: Task, covers: Covers) -> bool:
     """Whether the reference passes fewer tests with the stand-ins than without. Each machine tries that once."""
-    if not covers.covers or task.checks is None or task.checks.black_box:
+    if not covers.can_be_lifted or task.checks is None or task.checks.black_box:
         return False
 
     def try_both(entry: Path) -> None:
@@ -102,7 +103,7 @@ def _provisions(task: Task, covers: Covers, *, covered: bool) -> Provisions:
     mounts = [Mount(folder, place) for place in environment_places(folder)] if folder else []
     # What `setup-workspace` makes, in an environment that `install` built.
     made = f"{(folder / WORKSPACE_BIN).readlink()}:" if folder and (folder / WORKSPACE_BIN).is_symlink() else ""
-    root = Root(image) if (image := task.built_image) else None
+    root = Root(image, replaced=covers.replaced(lifted=not covered)) if (image := task.built_image) else None
     env = {"PATH": f"{made}{ENVIRONMENT_INSIDE}/bin:{environment_in(root)['PATH']}"} if folder else {}
     mounts += covers.mounts() if covered else []
     return Provisions(mounts, env, [task.folder], not root and needs_npm(task, covers.search.answer), root=root)
@@ -125,6 +126,8 @@ def _passes_of_reference(task: Task, covers: Covers, *, covered: bool) -> tuple[
             ran = sandbox.run(task.checks.script, timeout_s=task.checks.timeout_s, stretches=True, env=CHECKS_ENV)
             reports = f"shopt -s globstar; cat -- {task.checks.report_pattern}"
             report = sandbox.run(reports, env=CHECKS_ENV, max_output_bytes=MOST_REPORT_BYTES).stdout
+    if task.checks.from_output:
+        return len(_PRINTED_PASS.findall(report)), ran.ok
     cases = re.split(rb"<testcase\b", report)[1:]
     passed = sum(not re.search(rb"<(failure|error|skipped)\b", case) for case in cases)
     return passed, ran.ok and 0 < passed == len(cases)

@@ -4,7 +4,7 @@ import os
 import posixpath
 import stat
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -15,10 +15,16 @@ MOST_READ_BYTES = 256 * 2**20
 
 
 class Folder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, files: dict[str, tuple[int, int, int]] | None = None) -> None:
         self.root = root
-        self.files = dict(sorted(_listing(str(root))))
+        self.files = dict(sorted(_listing(str(root)))) if files is None else files
         self._paths = list(self.files)
+
+    def without(self, places: Iterable[str]) -> "Folder":
+        files = self.files.copy()
+        for path in {path for place in places for path in self.inside(place)}:
+            del files[path]
+        return Folder(self.root, files)
 
     @cached_property
     def folders(self) -> set[str]:
@@ -44,11 +50,11 @@ class Folder:
         cached = self.inside(posixpath.join(folder, "__pycache__")) if name.endswith(".py") else []
         return [one for one in cached if posixpath.basename(one).startswith(name.removesuffix("py"))]
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, most: int = MOST_READ_BYTES) -> bytes:
         """Empty if it cannot be read, since the agent cannot read it either."""
         try:
             with (self.root / path).open("rb") as file:
-                return file.read(min(self.files[path][1], MOST_READ_BYTES))
+                return file.read(min(self.files[path][1], most))
         except (OSError, KeyError):
             return b""
 

@@ -5,7 +5,9 @@ from typing import Literal
 from agentlab_pipeline.core.record import Record
 
 # What the sandbox shows instead. `node`, `go` and `python` are the starter's code, laid out as that kind of package.
-StandIn = Literal["node", "go", "python", "metadata", "starter_file", "undone", "empty"]
+# In an image, `workspace` is a link into the workspace, and what is `empty` is gone.
+StandIn = Literal["node", "go", "python", "metadata", "starter_file", "undone", "workspace", "empty"]
+CHECKOUT = "a copy of the project"
 
 
 class Leak(Record):

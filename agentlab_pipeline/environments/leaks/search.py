@@ -3,7 +3,7 @@
 import hashlib
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 
@@ -22,7 +22,7 @@ from agentlab_pipeline.tasks.trees import git
 
 HOLDS_THE_FIX = "holds the fix"
 _GO_BUILD_CACHE = b"This directory holds cached build artifacts from the Go build system."
-_TOOL_CACHE = re.compile(r"(^|/)node_modules/\.(cache|vite|vite-temp|vitest)/")
+TOOL_CACHE = re.compile(r"(^|/)node_modules/\.(cache|vite|vite-temp|vitest)/")
 # A shorter file could match another project's by chance.
 _DISTINCTIVE_BYTES = 20
 
@@ -39,11 +39,13 @@ class Search:
     def by_name(self, folder: Folder) -> list[Leak]:
         return outermost(Copies(folder, self.answer, self.project, self.traces).find())
 
-    def thoroughly(self, folder: Folder) -> list[Leak]:
+    def thoroughly(self, folder: Folder, among: Collection[str] | None = None) -> list[Leak]:
+        """`among` are the files to read, if not all."""
         copies = Copies(folder, self.answer, self.project, self.traces)
         leaks = outermost([*copies.find(), *self._stores(folder)])
         covered = {path for leak in leaks for path in folder.inside(leak.path)}
-        files = [leak for path in folder.files if path not in covered for leak in self._file(folder, path)]
+        read = folder.files if among is None else sorted(folder.files.keys() & among)
+        files = [leak for path in read if path not in covered for leak in self._file(folder, path)]
         for leak in files:
             # Under its own path, it lies in a checkout, which may have the hidden tests too.
             for path in self.answer.changed:
@@ -66,7 +68,7 @@ class Search:
             yield Leak(path=path, what="a program built from the project")
         elif self.traces.holds_fix(path, content):
             yield self._leak_with_fix(folder, path)
-        elif _TOOL_CACHE.search(path) and self._is_named_after_us(path):
+        elif TOOL_CACHE.search(path) and self._is_named_after_us(path):
             yield Leak(path=path, what="a cached build of the project")
         else:
             return

@@ -116,13 +116,13 @@ class Traces:
     def holds_fix(self, name: str, content: bytes) -> bool:
         if not self.changes:
             return False
-        if any(map(self._plain.holds_fix, _texts(content))):
+        if any(map(self._plain.holds_fix, readings_of(content))):
             return True
         return _is_minified(name, content) and self._minified.holds_fix(content)
 
     def has_trace(self, name: str, content: bytes) -> bool:
         """Whether any piece of the fix is there."""
-        if any(map(self._plain.has_trace, _texts(content))):
+        if any(map(self._plain.has_trace, readings_of(content))):
             return True
         return _is_minified(name, content) and self._minified.has_trace(content)
 
@@ -135,7 +135,8 @@ def without_inline_maps(content: bytes) -> bytes:
     return _INLINE_MAP.sub(b"application/json;base64,e30", content)
 
 
-def _texts(content: bytes) -> Iterator[bytes]:
+def readings_of(content: bytes) -> Iterator[bytes]:
+    """The text, and what it holds as a source map or a patch."""
     yield content
     if b"base64," in content:
         for encoded in _INLINE_MAP.findall(content):

@@ -1,7 +1,11 @@
 """What is kept from a task's agent, in sentences for its author."""
 
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 
+from agentlab_pipeline.environments.leaks.leak import Leak
 from agentlab_pipeline.environments.visible import SECRET_FILE
 from agentlab_pipeline.scoring.criteria import first_few
 from agentlab_pipeline.tasks.material import read_starter
@@ -18,6 +22,7 @@ def leak_warnings(task: Task) -> list[str]:
     secrets = sorted(starter.withheld)
     secrets += [f"{cover.label} in the environment" for cover in covers.covers if cover.leak.what == SECRET_FILE]
     copies = [_described(cover) for cover in covers.covers if cover.leak.what != SECRET_FILE]
+    copies += _in_the_layer(covers.in_the_layer)
     warnings = []
     if secrets:
         warnings.append(
@@ -40,6 +45,17 @@ def leak_warnings(task: Task) -> list[str]:
             " see docs/environments.md."
         )
     return warnings
+
+
+def _in_the_layer(leaks: Iterable[Leak]) -> list[str]:
+    """Many files of one copy are named as one."""
+    groups = defaultdict(list)
+    for leak in leaks:
+        groups[leak.what, *leak.path.split("/")[: min(3, leak.path.count("/"))]].append(f"/{leak.path}")
+    return [
+        f"{paths[0] if len(paths) == 1 else f'{len(paths)} paths in {posixpath.commonpath(paths)}'} ({what})"
+        for (what, *_), paths in groups.items()
+    ]
 
 
 def _described(cover: Cover) -> str:

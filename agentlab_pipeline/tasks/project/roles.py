@@ -22,10 +22,21 @@ _HERE = Path(__file__).parent
 _RUNNER_SETTINGS, _BUILD_SETTINGS = (
     GitIgnoreSpec.from_lines((_HERE / f"{kind}_settings.txt").read_text().splitlines()) for kind in ("runner", "build")
 )
-_CODE = re.compile(r".*\.(?:py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kt|scala|php|cs|c|cc|cpp|h|hpp|swift|exs?|sh)")
+_CODE = re.compile(
+    r".*\.(?:py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kt|scala|groovy|php|cs|fs|c|cc|cpp|cxx|h|hh|hpp|swift|exs?|erl|sh"
+    r"|bats|lua|p[lm]|xs|dart|zig|hs|ml|clj|jl|R|nim|cr)|(?:.*/)?x?t/.*\.t"
+)
 # What runners look for unless they are told otherwise.
 _TEST_NAME = re.compile(r"(?:tests?(?:[-_].*)?|.*[-_.](?:test|spec|test-d)|.*[a-z](?:Tests?|Spec))\.\w+")
 _TEST_FOLDERS = {"test", "tests", "__tests__", "spec", "specs", "testing", "e2e"}
+# Those of Perl, Swift, PHP and .NET.
+_OTHER_TEST_FOLDER = re.compile(r"x?t|(?:[\w.]+\.)?Tests?")
+# How a file in a test folder declares tests, in the languages that are not parsed.
+_DECLARES_TESTS = re.compile(
+    rb"#\[(?:\w+::)?test\]|@[Tt]est\b|\[(?:Fact|Theory|Test\w*)\]|TestCase\b|\bTEST\w*\(|\bdef test_|\buse Test2?::"
+    rb"|^\s*(?:RSpec\.)?describe\b|\bmain *\(",
+    re.MULTILINE,
+)
 # Only tests have these.
 _TEST_DATA = re.compile(r"(?:.*/)?(?:(?:__mocks__|__snapshots__|__fixtures__|testdata)/.*|.*\.snap|.*\.snapshot)")
 # The product may have these too.
@@ -105,6 +116,8 @@ class Roles:
         with_tests = all_folders(self.tests - self._product)
         with_product = all_folders(self._product | self._needed | self._subjects)
         named = {folder for folder in with_tests if posixpath.basename(folder) in _TEST_FOLDERS}
+        unparsed = all_folders(path for path in self.tests - self._product if family_of(path) is None)
+        named |= {folder for folder in unparsed if _OTHER_TEST_FOLDER.fullmatch(posixpath.basename(folder))}
         packages = {posixpath.dirname(path) for path in self.tests if path.endswith(".go")}
         return {"test", "tests"} | (named & {"spec", "__tests__"}) | (named - with_product - packages)
 
@@ -147,14 +160,27 @@ def _is_test(path: str, file: File) -> bool:
     if family_of(path) == "go":
         return path.endswith("_test.go")
     if family_of(path) is None:
-        return is_named
+        folders = path.split("/")[:-1]
+        # The product lies there, whatever its name: `lib/Test/More.pm`, `src/main/java/RequestSpec.java`.
+        if "/src/main/" in f"/{path}" or (path.startswith("lib/") and _TEST_FOLDERS.isdisjoint(folders)):
+            return False
+        declares = any(map(_is_named_for_tests, folders)) and bool(_DECLARES_TESTS.search(file.content))
+        return is_named or declares or path.endswith((".t", ".bats"))
     if is_named and _USES_A_TEST_LIBRARY.search(file.content):
         return True
     return (is_named or not _TEST_FOLDERS.isdisjoint(path.split("/"))) and _declares_tests(path, file)
 
 
+def _is_named_for_tests(folder: str) -> bool:
+    return folder in _TEST_FOLDERS or bool(_OTHER_TEST_FOLDER.fullmatch(folder))
+
+
 def _declares_tests(path: str, file: File) -> bool:
     return family_of(path) is None or bool(declared_in(path, file))
+
+
+def is_build_setting(path: str) -> bool:
+    return _BUILD_SETTINGS.match_file(path)
 
 
 @_once_per_path
@@ -166,8 +192,8 @@ def is_any_setting(path: str) -> bool:
 def could_be_test_code(path: str) -> bool:
     *folders, name = path.split("/")
     return bool(
-        not _TEST_FOLDERS.isdisjoint(folders)
-        or (is_code(path) and (_TEST_NAME.fullmatch(name) or _HELPER.search(path)))
+        any(map(_is_named_for_tests, folders))
+        or (is_code(path) and (name.endswith(".bats") or _TEST_NAME.fullmatch(name) or _HELPER.search(path)))
         or _TEST_DATA.fullmatch(path)
         or _DATA_FOLDER.fullmatch(path)
     )

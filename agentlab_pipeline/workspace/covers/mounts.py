@@ -1,8 +1,8 @@
-"""The mounts that cover a task's answer, in its environment and among the machine's own packages."""
+"""The mounts that cover a task's answer: in its environment, and in its image or among the machine's packages."""
 
 import base64
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,10 +12,10 @@ from agentlab_pipeline.core.blobs import canonical_json, digest_of
 from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.environments.leaks.answer import read_answer
 from agentlab_pipeline.environments.leaks.folder import Folder
-from agentlab_pipeline.environments.leaks.leak import Leak
+from agentlab_pipeline.environments.leaks.leak import CHECKOUT, Leak
 from agentlab_pipeline.environments.leaks.packages import Release
 from agentlab_pipeline.environments.leaks.search import Search
-from agentlab_pipeline.environments.visible import SEARCH_VERSION, environment_leaks, is_shown
+from agentlab_pipeline.environments.visible import SEARCH_VERSION, environment_leaks, image_leaks, is_shown
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.toolchain.cache import cache_folder, fill_once
@@ -30,6 +30,7 @@ from agentlab_pipeline.workspace.sandbox.node import NPM_CACHE
 ENVIRONMENT_INSIDE = "/opt/environment"
 # Each takes up to six of bubblewrap's 9,000 arguments.
 MOST_COVERS = 1000
+_IN_THE_LAYER = ("workspace", "empty")
 # Below /usr and /usr/local.
 _SYSTEM_PACKAGES = {
     "python": ("lib*/python3*/*-packages",),
@@ -54,6 +55,21 @@ class Covers:
     search: Search
     # Changes with anything that the stand-ins depend on.
     state: str
+    # What an image's layer deletes, or makes a link into the workspace. These take no mounts.
+    in_the_layer: Sequence[Leak] = ()
+
+    @property
+    def can_be_lifted(self) -> bool:
+        """Never a whole copy of the project, which the tests could take for the result."""
+        return bool(self.covers) or any(leak.what != CHECKOUT for leak in self.in_the_layer)
+
+    def replaced(self, *, lifted: bool) -> dict[str, str | None]:
+        """For `Root.replaced`."""
+        return {
+            f"/{leak.path}": f"{WORKSPACE}/{leak.source}".rstrip("/") if leak.stand_in == "workspace" else None
+            for leak in self.in_the_layer
+            if leak.what == CHECKOUT or not lifted
+        }
 
     def mounts(self) -> list[Mount]:
         if not self.covers:
@@ -82,17 +98,22 @@ def covers_of(task: Task) -> Covers:
     leaks, state = environment_leaks(task, search)
     root = task.environment_folder
     covers = list(_covers(leaks, root, environment_places(root), "")) if root else []
-    theirs = (*_in_the_system(search), *_in_the_npm_cache(search)) if search.answer.starter else ()
+    theirs = (*_in_the_system(search), *_in_the_npm_cache(search)) if search.answer.starter and not task.image else ()
     covers += [
         cover for cover in theirs if not is_shown(task, cover.label) and not (root and root in cover.real.parents)
     ]
+    in_image, image_state = image_leaks(task, search)
+    in_the_layer = [leak for leak in in_image if leak.stand_in in _IN_THE_LAYER]
+    if (mounted := [leak for leak in in_image if leak.stand_in not in _IN_THE_LAYER]) and (image := task.built_image):
+        covers += _covers(mounted, image.root, [""], "/")
     if len(covers) > MOST_COVERS:
         raise SetupError(
             f"The environment of the task {task.name} holds its answer in {len(covers):,} places, which is too many to"
             f" hide. Remove them. The first is {covers[0].real}."
         )
     listed = [[os.fspath(cover.real), cover.real.stat().st_ctime_ns, cover.leak.model_dump()] for cover in covers]
-    return Covers(covers, search, digest_of(canonical_json([SEARCH_VERSION, state or search.answer.digest(), listed])))
+    parts = [SEARCH_VERSION, (state or search.answer.digest()) + image_state, listed]
+    return Covers(covers, search, digest_of(canonical_json(parts)), in_the_layer)
 
 
 def _covers(leaks: list[Leak], root: Path, places: list[str], label: str) -> Iterator[Cover]:

@@ -1,6 +1,7 @@
 """An image as a sandbox's whole file system."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -24,6 +25,8 @@ class Root:
     below: tuple[Path, ...] = ()
     # Folders that are there even if the image lacks them.
     folders: tuple[str, ...] = ()
+    # Paths of the image, through no link, that a throwaway layer makes links to these targets, or with None deletes.
+    replaced: Mapping[str, str | None] = field(default_factory=dict)
 
     @cached_property
     def account(self) -> Account:

@@ -179,6 +179,10 @@ class _Protection:
         command, file = self._checks.command, self._suite.starter.get(path)
         if file is None or path not in command or path in self._suite.needed:
             return False
+        if self._checks.from_output and re.search(
+            rf"(?:^|[;&|(]|\bsh|bash)\s*(?:\./)?{re.escape(path)}(?!\S)", command
+        ):
+            return True
         return path in _LOADED_BY_OPTION.findall(command) or b"junit" in file.content.lower()
 
     def _shadows(self, path: str) -> bool:

@@ -49,6 +49,10 @@ def read_reports(documents: Iterable[bytes]) -> list[Case]:
     return [case for one in documents for case in (_go_cases if _GO_EVENTS.match(one) else _xml_cases)(one)]
 
 
+def case_of(group: str, title: str, status: Status, message: str) -> Case:
+    return Case(_joined(group, title), status, _message(message) * (status == "failed"), _plain(title), _plain(group))
+
+
 def twins_among(cases: Iterable[Case]) -> list[str]:
     return sorted(name for name, count in Counter(case.name for case in cases).items() if count > 1)
 

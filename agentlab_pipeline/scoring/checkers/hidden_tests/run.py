@@ -12,6 +12,7 @@ from agentlab_pipeline.core.terminal_codes import without_terminal_codes
 from agentlab_pipeline.scoring.checkers.hidden_tests.black_box import black_box
 from agentlab_pipeline.scoring.checkers.hidden_tests.changes import Changes, changes_of
 from agentlab_pipeline.scoring.checkers.hidden_tests.guard.witnesses import Witnesses, WitnessLog
+from agentlab_pipeline.scoring.checkers.hidden_tests.printed import read_output
 from agentlab_pipeline.scoring.checkers.hidden_tests.report import Case, UnreadableReportError, by_name, read_reports
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite
 from agentlab_pipeline.scoring.checkers.hidden_tests.work import Work
@@ -90,14 +91,15 @@ def run_tests(
             seconds = time.monotonic() - began
             reports = _read_files(sandbox, checks.report_pattern)
             log = _read_files(sandbox, witnesses.log) if witnesses and witnesses.files else None
-    cases, problem = _cases(reports, checks.report_pattern)
+    cases, problem = _cases(reports, checks)
     if exit_status is None:
         problem = f"The tests did not end in {checks.timeout_s:g} s."
+    wrote_none = reports == [] or (checks.from_output and not cases)
     witnessed = WitnessLog()
     if witnesses:
         witnessed, output = witnesses.read(b"".join(log or [])), witnesses.without_random_name(output)
         cases = [replace(case, message=witnesses.without_random_name(case.message)) for case in cases]
-    return TestRun(cases, twins, problem, reports == [], exit_status, output, changes, witnessed, seconds)
+    return TestRun(cases, twins, problem, wrote_none, exit_status, output, changes, witnessed, seconds)
 
 
 def run_command(sandbox: Sandbox, checks: Checks) -> tuple[str, int | None]:
@@ -125,12 +127,12 @@ def _read_files(sandbox: Sandbox, pattern: str) -> list[bytes] | None:
     return [content for content in map(base64.b64decode, printed.stdout.split()) if content.strip()]
 
 
-def _cases(reports: list[bytes] | None, pattern: str) -> tuple[list[Case], str | None]:
+def _cases(reports: list[bytes] | None, checks: Checks) -> tuple[list[Case], str | None]:
     if reports is None:
         return [], f"The report is larger than {MOST_REPORT_BYTES // 2**20} MiB."
-    if not reports:
-        return [], f"The command wrote no report to {pattern}."
+    if not (reports or checks.from_output):
+        return [], f"The command wrote no report to {checks.report_pattern}."
     try:
-        return read_reports(reports), None
+        return read_output(b"".join(reports)) if checks.from_output else read_reports(reports), None
     except UnreadableReportError as error:
         return [], str(error)

@@ -13,6 +13,7 @@ from pathspec import GitIgnoreSpec
 from agentlab_pipeline.core.blobs import File
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.scoring.checkers.hidden_tests.examples import Examples
+from agentlab_pipeline.scoring.checkers.hidden_tests.printed import RUST_UNIT_TESTS
 from agentlab_pipeline.scoring.checkers.hidden_tests.report import Case
 from agentlab_pipeline.tasks.checks import Checks
 from agentlab_pipeline.tasks.material import load_material
@@ -28,6 +29,7 @@ from agentlab_pipeline.workspace.task_sandbox import task_provisions
 # A function's name, and the parameters that pytest, JUnit and unittest put after it.
 _PARAMETRISED = re.compile(r"(\w+)(?:(?:\(.*\))?\[.*\]| [(\[].*[)\]])")
 _GO_SUBTEST = re.compile(r"((?:Test|Fuzz)\w*)/.*")
+_RUST_TESTS = re.compile(rb"#\[(?:cfg\(test\)|(?:\w+::)?test)\].*", re.DOTALL)
 
 
 def checks_of(task: Task) -> Checks:
@@ -98,7 +100,20 @@ class Suite:
         }
         for name in [name for name in found if _GO_SUBTEST.fullmatch(names[name].title)]:
             found |= {name[:at] for at, letter in enumerate(name) if letter == "/" and name[:at] in names}
-        return found
+        return found | {name for name, case in names.items() if self._is_beside_the_fix(case)}
+
+    def _is_beside_the_fix(self, case: Case) -> bool:
+        """Rust's unit tests lie in the files that they test, so a result has its own in place of the reference's."""
+        module, _, function = case.title.rpartition("::")
+        is_unit_test = bool(module) or case.classname.startswith(RUST_UNIT_TESTS)
+        return is_unit_test and function in self._inline_tests and not case.classname.startswith("tests/")
+
+    @cached_property
+    def _inline_tests(self) -> set[str]:
+        """All the words in the test modules of the fix's files, since a macro may declare a test."""
+        files = (tree.get(path) for path in self.needed if path.endswith(".rs") for tree in (self.starter, self.solved))
+        modules = (_RUST_TESTS.search(file.content) for file in files if file)
+        return {word for found in modules if found for word in re.findall(r"\w+", found[0].decode(errors="replace"))}
 
 
 def _pattern(parts: Iterable[str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from textwrap import shorten
 
 from agentlab_pipeline.scoring.checkers.checker import TaskCheck, repeatability
+from agentlab_pipeline.scoring.checkers.hidden_tests.printed import KNOWN_OUTPUT
 from agentlab_pipeline.scoring.checkers.hidden_tests.recording import Recording, named_tests, record
 from agentlab_pipeline.scoring.checkers.hidden_tests.runs import Runs
 from agentlab_pipeline.scoring.checkers.hidden_tests.suite import Suite
@@ -22,7 +23,10 @@ def check_tests(suite: Suite, reference: Work, repeats: int) -> TaskCheck:
     warnings = list(_warnings(found, suite))
     if found.starter is None:
         unasked = blocked("The reference must pass first.")
-        criteria = {"reference_passes": failed(_why_not_passing(found)), "doing_nothing_fails": unasked}
+        criteria = {
+            "reference_passes": failed(_why_not_passing(found, suite.checks.from_output)),
+            "doing_nothing_fails": unasked,
+        }
         output = "\n".join(found.first.output.strip().splitlines()[-MOST_OUTPUT_LINES:])
         return TaskCheck(criteria | {"checks_repeat": unasked}, warnings, output)
 
@@ -72,8 +76,10 @@ def _is_product(path: str, suite: Suite) -> bool:
     return is_code(path) and suite.roles.is_imported_by_product(path) and not suite.roles.is_test_code(path)
 
 
-def _why_not_passing(found: Recording) -> str:
+def _why_not_passing(found: Recording, from_output: bool) -> str:
     run, needs = found.first, "Bring dependencies in with `environment`, and make generated files in `setup`."
+    if run.problem and run.exit_status == 0 and from_output:
+        return f"{run.problem} It must print {KNOWN_OUTPUT}."
     if run.problem:
         return run.problem if run.results else f"{run.problem} The sandbox has no network. {needs}"
     if not (failing := found.having("failed")):

@@ -7,6 +7,7 @@ from pathlib import Path
 from agentlab_pipeline.images.paths import on_host
 from agentlab_pipeline.workspace.sandbox.bubblewrap.arguments import MADE_UP_ETC, layout_arguments, mount_arguments
 from agentlab_pipeline.workspace.sandbox.bubblewrap.inside.image import STAGE
+from agentlab_pipeline.workspace.sandbox.bubblewrap.replaced import lay_replacements
 from agentlab_pipeline.workspace.sandbox.bubblewrap.root import chown_to_agent, is_real_root
 from agentlab_pipeline.workspace.sandbox.layout import HOME, TOOLS, WORKSPACE, Layout
 from agentlab_pipeline.workspace.sandbox.root import Root
@@ -21,6 +22,7 @@ _APT_SETTINGS = "/etc/apt/apt.conf.d"
 
 def image_arguments(layout: Layout, root: Root, cleanup: ExitStack) -> tuple[list[str], str]:
     layer = root.layer or cleanup.enter_context(scratch_folder())
+    lay_replacements(root, layer)
     chown_to_agent(layer)
     chown_to_agent(layer.parent, alone=True)
     ours = [mount for mount in layout.mounts if mount.target.startswith(f"{TOOLS}/")]

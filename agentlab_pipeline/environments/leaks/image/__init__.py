@@ -1,0 +1,1 @@
+"""Searches a task's image for its answer. A project's Dockerfile mostly copies a later commit in, and builds it."""
