@@ -29,6 +29,7 @@ from agentlab_pipeline.tasks.task import Task, load_task, read_task_file
 from agentlab_pipeline.tasks.trees import write_tree
 from agentlab_pipeline.workspace.covers.mounts import covers_of
 from agentlab_pipeline.workspace.install.build import InstallError, ensure_environment
+from agentlab_pipeline.workspace.task_image import ensure_task_image
 from agentlab_pipeline.workspace.task_sandbox import checks_need_copies, task_provisions
 
 # A task's tests may take this many times as long as they did, where that is more than the default.
@@ -66,7 +67,8 @@ class Candidate:
 
         building = time.monotonic()
         try:
-            ensure_environment(load_task(str(folder)))
+            ensure_task_image(task := load_task(str(folder)))
+            ensure_environment(task)
         except InstallError as error:
             raise RejectedError(Reason.NO_ENVIRONMENT, error.reason, error.output) from None
         began += time.monotonic() - building

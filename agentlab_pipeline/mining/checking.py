@@ -31,6 +31,7 @@ _FEW_FAILURES = 5
 # From here on it pays to try a commit's own tests first, although they then run once more.
 _SLOW_S = 20
 _NUMBER = re.compile(r"\b(?:0x)?[0-9a-f]*\d[0-9a-fTZ]*\b")
+_ERROR = re.compile(r"(?!\{).*?(?:Error\b|error(?:\[\w+\])?:|not found$|\.go:\d+:)")
 _MOST_OUTPUT = 4000
 
 
@@ -127,7 +128,10 @@ class Check:
 
     def _unless_broken(self, run: TestRun) -> TestRun:
         if why := _why_broken(run):
-            raise RejectedError(Reason.REFERENCE_FAILS, why, run.output[-_MOST_OUTPUT:])
+            is_unread = run.exit_status == 0 and run.problem
+            raise RejectedError(
+                Reason.NO_RESULTS if is_unread else Reason.REFERENCE_FAILS, why, run.output[-_MOST_OUTPUT:]
+            )
         return run
 
     def _differing(self, first: TestRun) -> set[str]:
@@ -211,7 +215,7 @@ def _failure(run: TestRun, name: str) -> str:
 def _why_broken(run: TestRun) -> str | None:
     failed, passed = _failed(run), run.passed(run.results)
     if run.problem or not run.cases:
-        errors = [line for line in run.output.splitlines() if re.search(r"Error\b|error:|\.go:\d+:", line)]
+        errors = list(filter(_ERROR.match, run.output.splitlines()))
         return f"{run.problem or 'No test ran.'} {shorten(errors[-1], 200) if errors else ''}".strip()
     if failed and (not passed or len(failed) > max(_MOST_FAILURES, _MOST_FAILING_SHARE * len(run.results))):
         return f"{len(failed)} of {len(run.results)} tests fail. {_failure(run, min(failed))}"

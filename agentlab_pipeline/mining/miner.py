@@ -22,11 +22,16 @@ from agentlab_pipeline.mining.selection import changed_code, select
 from agentlab_pipeline.mining.settings import MineSettings
 from agentlab_pipeline.mining.suite_folder import SuiteFolder
 from agentlab_pipeline.mining.suspects import RUNS_OF_A_SUSPECT, flaky_suspects
+from agentlab_pipeline.scoring.checkers.hidden_tests.printed import KNOWN_OUTPUT
 
 # After this many failures in a row, older commits are unlikely to do better, and each takes minutes.
 MOST_FAILURES_IN_A_ROW = 25
-_NOTHING_RUNS = (Reason.NO_ENVIRONMENT, Reason.REFERENCE_FAILS)
+_NOTHING_RUNS = (Reason.NO_ENVIRONMENT, Reason.REFERENCE_FAILS, Reason.NO_RESULTS)
 _ABOUT_WORDS = (Reason.NO_DESCRIPTION, Reason.THIN)
+_NO_RESULTS = (
+    f"The test command succeeds, but gives no results that can be read. Change --command, so that it prints"
+    f' {KNOWN_OUTPUT}. It may also write JUnit XML to "$JUNIT_XML", or to files that --report names.'
+)
 # A longer fix is not made twice by chance.
 _SHORTEST_COPY = 3
 
@@ -158,6 +163,8 @@ class Miner:
             except AgentLabError as error:
                 self.failure = self.failure or error
                 continue
+            if outcome.reason == Reason.NO_RESULTS and not any(one.task for one in self.outcomes.values()):
+                self.failure = self.failure or AgentLabError(_NO_RESULTS)
             if outcome.reason in _NOTHING_RUNS:
                 self._failures_in_a_row += 1
             elif outcome.task or outcome.reason == Reason.PASSES_WITHOUT_FIX:

@@ -12,11 +12,14 @@ from agentlab_pipeline.tasks.task import Task
 
 def runs_for(task: Task) -> Runs:
     """It builds nothing, since another environment would undo a finished task's check."""
-    if task.install and re.search(r"\$\{?[@*#]", checks_of(task).command):
+    if not re.search(r"\$\{?[@*#]", checks_of(task).command):
+        return Runs()
+    if task.install:
         hidden = hidden_patch(task)
         files = hidden.over(reference_patch(task).over(read_starter(task).files))
         return Runs(arguments_for(files, list(hidden.written), task.install))
-    return Runs()
+    # A command of the user's own, which takes test files.
+    return Runs(list) if task.image else Runs()
 
 
 def related_tests(suite: Suite) -> list[str]:
@@ -27,4 +30,4 @@ def related_tests(suite: Suite) -> list[str]:
 
 
 def _stem(path: str) -> str:
-    return re.sub(r"^tests?_|_test$", "", path.rpartition("/")[2].partition(".")[0]).strip("_")
+    return re.sub(r"^tests?_|_test$|_spec$|Tests?$", "", path.rpartition("/")[2].partition(".")[0]).strip("_").lower()

@@ -10,7 +10,7 @@ from agentlab_pipeline.mining.prompt.messages import title_of
 from agentlab_pipeline.mining.prompt.source import code_tokens
 from agentlab_pipeline.mining.reasons import Reason, RejectedError
 from agentlab_pipeline.mining.settings import MineSettings
-from agentlab_pipeline.tasks.fix import Fix, read_fix
+from agentlab_pipeline.tasks.fix import Fix, listing_new_tests, read_fix
 from agentlab_pipeline.tasks.project.roles import could_be_test_code, is_any_setting, is_code
 
 # Of any kind. It only spares reading a tree: documents and data do not make a change sweeping before that.
@@ -23,7 +23,7 @@ _RELEASE = re.compile(
 )
 _REVERT = re.compile(r"(?i)revert(?:\(.*\))?!?:|revert (?:[\"'#]|commit\b|[0-9a-f]{7,}\b)|.*/revert-\d")
 _NOT_PRODUCT = re.compile(
-    r"(?:(?:docs?|examples?|benchmarks?|bench|playground|scripts|\.\w+)/.*|\.[^/]*|.*\.config\.\w+)"
+    r"(?:(?:docs?|examples?|benchmarks?|bench(?:es)?|fuzz|playground|scripts|\.\w+)/.*|\.[^/]*|.*\.config\.\w+)"
 )
 
 
@@ -50,6 +50,8 @@ def select(change: Change, history: History, settings: MineSettings) -> Fix:
     if not (code := changed_code(fix)):
         raise RejectedError(Reason.NO_CODE)
     _refuse_by_words(change, history)
+    if listings := listing_new_tests(fix.before, fix.after, fix.reference.written, fix.hidden.written):
+        raise RejectedError(Reason.LISTS_ITS_TESTS, f"{listings[0]} is part of the fix, and names a new test.")
     meant = [path for path in code if _tokens(path, fix.before.get(path)) != _tokens(path, fix.after.get(path))]
     if not meant:
         raise RejectedError(Reason.FORMATTING)

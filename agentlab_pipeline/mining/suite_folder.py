@@ -25,6 +25,8 @@ from agentlab_pipeline.tasks.task import TASK_FILE
 SHARED_FILE = "suite.yaml"
 SUMMARY_FILE = "summary.md"
 LOG_FILE = "mined.jsonl"
+# A Dockerfile and its context. A grid passes over a name with a dot.
+KEPT_IMAGE = ".image"
 # Not for version control.
 _WORK = ".mining"
 _DRAFT = ".draft-"
@@ -86,7 +88,7 @@ class SuiteFolder:
         return is_new
 
     def settings(self, repository: Path) -> tuple[MineSettings, str]:
-        """Also a digest of all that the shared file says."""
+        """Also a digest of all that the shared file and the kept Dockerfile say."""
         document = read_yaml(self.shared_file)
         shared = document.validate(_Shared)
         named = {fold(key): value for key, value in shared.starter.items()}.get("git", "")
@@ -96,7 +98,9 @@ class SuiteFolder:
                 " Give --out a new folder, or if the repository has moved, correct its path here",
                 "starter",
             )
-        return shared.mine, digest_of(canonical_json(document.data))[:12]
+        dockerfile = self.root / KEPT_IMAGE / "Dockerfile"
+        built = dockerfile.read_bytes() if dockerfile.is_file() else b""
+        return shared.mine, digest_of(canonical_json(document.data) + built)[:12]
 
     def outcomes(self) -> dict[str, Outcome]:
         """The last of each commit."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from agentlab_pipeline.core.form import MistakeError, as_list, fold, quoted
 from agentlab_pipeline.core.yaml_file import YamlFile, read_yaml
+from agentlab_pipeline.tasks.image import TaskImage
 
 _OWN_KEYS = ("name", "prompt", "extends")
 # The settings of `agentlab mine`.
@@ -60,14 +61,18 @@ def _spelled_out(typed: Keys) -> Keys:
             keys[key] = {_SHORTHANDS[key]: value}
         elif key == "install" and isinstance(value, str) and fold(value) == "auto":
             keys[key] = {}
-        elif key in (*_SHORTHANDS, "install", "deletes") and isinstance(value, dict):
+        elif key == "image" and isinstance(value, str):
+            keys[key] = TaskImage.from_shorthand(value)
+        elif key in (*_SHORTHANDS, "install", "deletes", "image") and isinstance(value, dict):
             keys[key] = _folded(value, key)
     return keys
 
 
 def _move_paths(shared: Keys, source: Path, target: Path) -> None:
     starter = shared["starter"] if isinstance(shared.get("starter"), dict) else {}
-    for keys, key in ((starter, "git"), (starter, "folder"), (shared, "environment"), (shared, "kit")):
+    image = shared["image"] if isinstance(shared.get("image"), dict) else {}
+    places = ((starter, "git"), (starter, "folder"), (image, "dockerfile"), (image, "context"))
+    for keys, key in (*places, (shared, "environment"), (shared, "kit")):
         path = keys.get(key)
         if not isinstance(path, str) or path.startswith(("/", "~")):
             continue
@@ -83,6 +88,8 @@ def _merged(shared: Keys, own: Keys) -> Keys:
         if not (isinstance(below, dict) and isinstance(above, dict)):
             continue
         if key == "starter" and ("folder" in above or ("folder" in below and "git" in above)):
+            continue
+        if key == "image" and above.keys() & {"name", "dockerfile"}:
             continue
         merged[key] = below | above
         if key == "checks" and "ignore" in below and "ignore" in above:

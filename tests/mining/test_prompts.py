@@ -239,3 +239,67 @@ def test_what_go_tests_demand_is_given():
 )
 def test_links_and_references_go_and_examples_stay(text, left):
     assert cleaned(text) == left
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "test_path", "test", "given", "withheld"),
+    [
+        (
+            "lib/shop/cart.rb",
+            "class Cart\n  def total\n    0\n  end\nend\n",
+            "class Cart\n  attr_reader :coupon\n  def total\n    0\n  end\n\n  # Whether it has no lines.\n"
+            '  def empty?(strict: false)\n    raise "the cart #{@id.to_s} is locked" if locked\n'
+            "    lines.each_slice(2).none?\n  end\n\n  private\n\n  def locked\n  end\nend\n",
+            "spec/cart_spec.rb",
+            'describe Cart do\n  it "is locked at times" do\n    locked = cart.empty?(strict: true)\n'
+            "    cart.coupon.each_slice(2)\n    expect { locked }.to raise_error(/is locked/)\n  end\nend\n",
+            ["`def empty?(strict: false)`, in `Cart`", "> Whether it has", "`coupon`", "`the cart {...} is locked`"],
+            ["each_slice", "def locked", "@id"],
+        ),
+        (
+            "src/lib.rs",
+            "pub struct Cart;\n",
+            "pub struct Cart;\nimpl Cart {\n    pub fn weight(\n        &self,\n    ) -> u32 { grams(self) * 7 }\n}\n"
+            "fn grams(cart: &Cart) -> u32 { 1 }\npub const MOST_LINES: u32 = 99;\n"
+            '#[cfg(test)]\nmod tests {\n    pub fn full() { "too heavy to lift"; }\n}\n',
+            "tests/cart.rs",
+            "use shop::MOST_LINES;\n#[test]\nfn full() { let grams = Cart.weight();"
+            ' assert!(grams > 0, "too heavy"); }\n',
+            ["`pub fn weight(&self) -> u32`, in `Cart`", "`pub const MOST_LINES`, from `shop`"],
+            ["grams", "99", "heavy", "full"],
+        ),
+        (
+            "src/main/java/shop/Cart.java",
+            "public class Cart {\n  public void add(Line line) {}\n}\n",
+            "public class Cart {\n  public void add(Line line, int count) { check(count); }\n"
+            "  public void add(Line line) {}\n  private void check(int count) {}\n}\n",
+            "src/test/java/shop/CartTest.java",
+            "class CartTest {\n  @Test void adds() { cart.add(line, 2); check(cart); }\n}\n",
+            ["public void add(Line line, int count)", "in `Cart`"],
+            ["check"],
+        ),
+        (
+            "src/cart.c",
+            "int total(void) { return 0; }\n",
+            "static int twice(int n) { return 2 * n; }\nint total(void) { return 0; }\n"
+            "size_t cart_size(const struct cart *cart)\n{\n  return twice(cart->n);\n}\n",
+            "tests/cart.c",
+            "int main(void) { int twice = cart_size(0); return twice; }\n",
+            ["`size_t cart_size(const struct cart *cart)`"],
+            ["twice"],
+        ),
+        (
+            "lib/Shop/Cart.pm",
+            "package Shop::Cart;\n1;\n",
+            'package Shop::Cart;\nsub merge {\n  my $other = shift;\n  die "Cannot merge $other twice";\n}\n1;\n',
+            "t/cart.t",
+            "use Test::More;\nmy $other = 1;\neval { $cart->merge($other) };\nlike $@, qr/Cannot merge/;\n",
+            ["`sub merge`, in `Shop::Cart`", "`Cannot merge $other twice`"],
+            ["`other`", "shift"],
+        ),
+    ],
+    ids=["ruby", "rust", "java", "c", "perl"],
+)
+def test_what_tests_demand_is_given_without_a_parser(path, old, new, test_path, test, given, withheld):
+    text = prompt_of("Let a cart do more things", {path: new, test_path: test}, {path: old}).text
+    assert [one for one in given if one not in text] + [one for one in withheld if one in text] == [], text

@@ -3,11 +3,13 @@
 import inspect
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tree_sitter import Node
 
-from agentlab_pipeline.mining.prompt.source import is_docstring, root_of
+from agentlab_pipeline.mining.prompt.definition import Definition
+from agentlab_pipeline.mining.prompt.outline import outline
+from agentlab_pipeline.mining.prompt.source import is_docstring, lines_of, root_of
 from agentlab_pipeline.tasks.project.syntax import children, family_of, find, text_of
 
 _JAVASCRIPT_FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
@@ -15,40 +17,13 @@ _JAVASCRIPT_TYPES = ("class_declaration", "abstract_class_declaration", "interfa
 _EXPORTED_LATER = re.compile(r"\bexport\s*(?:default\s+\w+|\{[^}]*\})|\bexports\b[^=\n]*=\s*(?:\{[^}]*\}|[\w$]+)")
 
 
-@dataclass(frozen=True)
-class Definition:
-    path: str
-    # The class or type that it is a member of.
-    owner: str
-    name: str
-    # As written, with no body and no value.
-    signature: str
-    is_public: bool
-    # From 0.
-    lines: range
-    # Its docstring or comment.
-    doc: str = ""
-    # Their names, or in Go their types and those of the results. None unless it is a function.
-    parameters: tuple[str, ...] | None = None
-    # Where the tests expect to find it, if they say so.
-    imported_from: str = ""
-
-    @property
-    def called_as(self) -> str:
-        return self.owner if self.name in ("__init__", "constructor") else self.name
-
-
 def definitions(path: str, content: bytes) -> dict[tuple[str, str], Definition]:
     """By owner and name. Of several, as with overloads, the last counts."""
     root, family = root_of(path, content), family_of(path)
     if root is None or family is None:
-        return {}
+        return {(one.owner, one.name): one for one in outline(path, content)}
     found = _python(path, root) if family == "python" else (_go if family == "go" else _javascript)(path, root)
     return {(one.owner, one.name): one for one in found}
-
-
-def _lines(node: Node) -> range:
-    return range(node.start_point[0], node.end_point[0] + 1)
 
 
 def _field(node: Node, name: str) -> str:
@@ -86,19 +61,21 @@ def _python(path: str, scope: Node, owner: str = "") -> Iterator[Definition]:
             listed = node.child_by_field_name("parameters")
             names = tuple(re.findall(r"^\**\w*", text_of(one))[0] for one in children(listed)) if listed else None
             signature = " ".join([*kinds, _head(node, body)])
-            yield Definition(path, owner, name, signature, is_public(name), _lines(node), inspect.cleandoc(doc), names)
+            yield Definition(
+                path, owner, name, signature, is_public(name), lines_of(node), inspect.cleandoc(doc), names
+            )
             if node.type == "class_definition":
                 for target in find(path, body, "(assignment left: (attribute))"):
                     if attribute := re.fullmatch(r"self\.(\w+)", _field(target, "left")):
                         doc = _comment_above(target.parent or target)
                         is_open = is_public(name) and is_public(attribute[1])
-                        yield Definition(path, name, attribute[1], attribute[0], is_open, _lines(target), doc)
+                        yield Definition(path, name, attribute[1], attribute[0], is_open, lines_of(target), doc)
                 # A class inside another is that one's own affair.
                 yield from (replace(one, is_public=False) if owner else one for one in _python(path, body, name))
         elif node.type == "expression_statement" and (value := children(node)[0]).type == "assignment":
             if (name := _field(value, "left")).isidentifier():
                 signature = _head(value, value.child_by_field_name("right"))
-                yield Definition(path, owner, name, signature, is_public(name), _lines(node), _comment_above(node))
+                yield Definition(path, owner, name, signature, is_public(name), lines_of(node), _comment_above(node))
         elif node.type in ("if_statement", "else_clause", "elif_clause", "try_statement", "except_clause", "block"):
             yield from _python(path, node, owner)
 
@@ -106,7 +83,7 @@ def _python(path: str, scope: Node, owner: str = "") -> Iterator[Definition]:
 def _go(path: str, root: Node) -> Iterator[Definition]:
     def defined(owner: str, name: str, signature: str, node: Node, types: tuple[str, ...] | None = None) -> Definition:
         is_public = name[:1].isupper() and not owner[:1].islower()
-        return Definition(path, owner, name, signature, is_public, _lines(node), _comment_above(node), types)
+        return Definition(path, owner, name, signature, is_public, lines_of(node), _comment_above(node), types)
 
     for node in children(root):
         if node.type in ("function_declaration", "method_declaration"):
@@ -163,5 +140,5 @@ def _javascript_definition(
     signature = _head(node, function.child_by_field_name("body") or value).removesuffix(" =>")
     is_public = is_public and not name.startswith("_")
     return Definition(
-        path, owner, name, signature, is_public, _lines(node), _comment_above(statement), names if listed else None
+        path, owner, name, signature, is_public, lines_of(node), _comment_above(statement), names if listed else None
     )

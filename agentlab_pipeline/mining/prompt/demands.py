@@ -9,9 +9,12 @@ from itertools import pairwise, product
 
 from tree_sitter import Node
 
-from agentlab_pipeline.mining.prompt.definitions import Definition, definitions
-from agentlab_pipeline.mining.prompt.source import WORD, Edit, Text, is_imported, names_in, texts_in
+from agentlab_pipeline.mining.prompt.definition import Definition
+from agentlab_pipeline.mining.prompt.definitions import definitions
+from agentlab_pipeline.mining.prompt.lexed import is_lexed
+from agentlab_pipeline.mining.prompt.source import WORD, Edit, Text, is_imported, texts_in, words_in
 from agentlab_pipeline.tasks.fix import Fix
+from agentlab_pipeline.tasks.project.roles import is_code
 from agentlab_pipeline.tasks.project.syntax import family_of, text_of
 
 _EXCEPTION = re.compile(r"[A-Z]\w*(?:Error|Warning|Exception)|Err[A-Z]\w*")
@@ -58,7 +61,7 @@ class Interface:
             replace(one, imported_from=self._source_of(one)) for one in dict.fromkeys([*self._definitions(), *new])
         ]
         listed = {word for one in found for word in WORD.findall(one.signature)}
-        names = [name for name in dict.fromkeys(self._names()) if name not in listed]
+        names = [name for name in dict.fromkeys([*self._names(), *self._new_words()]) if name not in listed]
         texts = [text for text in dict.fromkeys(self._texts()) if text not in names]
         return Demands(found, names, texts, list(self._modules()))
 
@@ -73,7 +76,12 @@ class Interface:
         """Without the tests' own helpers."""
         own = {one.name for e in self.tests for one in definitions(e.path, e.after).values() if not one.owner}
         imported = {text_of(node) for edit in self.tests for node in edit.added_names if _is_borrowed(node)}
-        return ({text_of(node) for edit in self.tests for node in edit.added_names} - own) | imported
+        return ({word for edit in self._read_tests for _, word in edit.added_words} - own) | imported
+
+    @cached_property
+    def _read_tests(self) -> list[Edit]:
+        """Code among the tests' data is only text."""
+        return [e for e in self.tests if family_of(e.path) or (is_lexed(e.path) and e.path in self.fix.roles.tests)]
 
     @cached_property
     def _tested_texts(self) -> list[str]:
@@ -81,7 +89,9 @@ class Interface:
         return [
             text
             for edit in self.tests
-            for text in ([t.template for t in edit.added_texts] if family_of(edit.path) else edit.added_lines.values())
+            for text in (
+                [t.template for t in edit.added_texts] if edit in self._read_tests else edit.added_lines.values()
+            )
         ]
 
     def _definitions(self) -> Iterator[Definition]:
@@ -89,7 +99,7 @@ class Interface:
         moved = {(owner, name) for path, owner, name in self.before if (path, owner, name) not in self.after}
         for (path, owner, name), one in self.after.items():
             old = old_places.get((_package(path), owner, name))
-            if one.called_as not in self.tested_words and not self._takes_a_tested_keyword(one, old):
+            if one.called_as.rstrip("?!=") not in self.tested_words and not self._takes_a_tested_keyword(one, old):
                 continue
             if old is None:
                 if (owner, name) not in moved and self._is_unforeseeable(one):
@@ -102,6 +112,8 @@ class Interface:
         if family_of(new.path) == "javascript":
             shapes = ([re.sub(r"^[\w$]+$", "", name) for name in one.parameters or ()] for one in (new, old))
             return next(shapes) != next(shapes)
+        if is_lexed(new.path):
+            return new.is_public and new.parameters != old.parameters
         is_constructor = new.called_as != new.name
         return new.parameters != old.parameters and (not is_constructor or self._takes_a_tested_keyword(new, old))
 
@@ -112,6 +124,12 @@ class Interface:
         if family_of(one.path) == "go":
             return _package(one.path)
         name = re.escape(one.name)
+        if is_lexed(one.path):
+            text = "\n".join(edit.after.decode(errors="replace") for edit in self._read_tests)
+            used = re.search(
+                rf"((?:\w+::)*\w+)::(?:\{{[^{{}}]*)?\b{name}\b|\b(?:import|use) ([\w.\\]+)[.\\]{name};", text
+            )
+            return used[1] or used[2] if used else ""
         forms = (
             rf"from ([\w.]+) import (?:\([^)]*|.*)\b{name}\b",
             rf"import [^;'\"]*\b{name}\b[^;'\"]* from ['\"]([^'\"]+)",
@@ -130,6 +148,9 @@ class Interface:
 
     def _is_unforeseeable(self, new: Definition) -> bool:
         """Not so a method that overrides another, or something private that shares a word with the tests by chance."""
+        if is_lexed(new.path):
+            # Only where privacy is a matter of names can a test reach what is private.
+            return new.is_public or new.name.startswith("_")
         owner = self.after.get((new.path, "", new.owner))
         if owner and re.search(r"\(| extends ", owner.signature) and any(new.name == name for *_, name in self.before):
             return new.called_as != new.name and new.called_as in self.tested_words and new.is_public
@@ -160,7 +181,7 @@ class Interface:
 
     @cached_property
     def _old_words(self) -> set[str]:
-        return {text_of(node) for edit in self.code for node in names_in(edit.path, edit.before)}
+        return {word for edit in self.code for _, word in words_in(edit.path, edit.before)}
 
     def _names(self) -> Iterator[str]:
         keys = {text_of(node) for edit in self.tests for node in edit.added_names if _is_key(node)}
@@ -173,10 +194,25 @@ class Interface:
             ):
                 yield name
 
+    def _new_words(self) -> Iterator[str]:
+        """Without a parser: what the fix and its tests share, and the project had nowhere, such as a field or a key."""
+        edits = [edit for edit in self.code if is_lexed(edit.path)]
+        code, tests = ("\n".join(line for e in side for line in e.added_lines.values()) for side in (edits, self.tests))
+        for word in dict.fromkeys(word for edit in edits for _, word in edit.added_words if word in self._tested_names):
+            # The tests' own variable, and a library's function that the fix only calls.
+            is_local = re.search(rf"(?<![.>:\w]){word}(?:: [\w<>&]+)? *=(?![=>~])|[$|]{word}\b|\bfor {word}\b", tests)
+            is_only_called = not re.search(rf"(?<![.\w])(?<!->)(?<!::){word}\b(?![(.]|::|->)", code)
+            is_assigned = re.search(rf"[.>]{word} *=(?![=>~])", code)
+            if len(word) >= _SHORTEST_VALUE and not is_local and (is_assigned or not is_only_called):
+                known = re.compile(rb"\b%b\b" % word.encode())
+                files = (file.content for path, file in self.fix.before.items() if is_code(path))
+                if not any(word.encode() in content and known.search(content) for content in files):
+                    yield word
+
     def _texts(self) -> Iterator[str]:
         old = {text.parts for edit in self.code for text in texts_in(edit.path, edit.before)}
         for text in (text for edit in self.code for text in edit.added_texts):
-            if text.parts in old or text.node.type == "regex" or is_imported(text.node):
+            if text.parts in old or not text.is_plain:
                 continue
             if len(text.template) > LONGEST_TEXT:
                 yield from self._tested_pieces(text.template, " ".join(part for parts in old for part in parts))
@@ -217,10 +253,11 @@ class Interface:
             *folders, name = edit.path.rpartition(".")[0].split("/")
             is_package = name in ("index", "__init__") or family_of(edit.path) == "go"
             folder = "".join(f"{one}/" for one in folders)
+            is_named = name in named or (is_lexed(edit.path) and name in self.tested_words)
             if is_package and folders and not any(path.startswith(folder) for path in self.fix.before):
                 if folders[-1] in named or any(path.startswith(folder) for path in self.fix.hidden.written):
                     yield folder
-            elif not is_package and edit.path not in self.fix.before and name in named:
+            elif not is_package and edit.path not in self.fix.before and is_named:
                 yield edit.path
 
 

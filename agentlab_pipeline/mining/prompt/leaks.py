@@ -5,8 +5,7 @@ import re
 from functools import cached_property
 
 from agentlab_pipeline.mining.prompt.demands import Demands, Interface
-from agentlab_pipeline.mining.prompt.source import WORD, names_in
-from agentlab_pipeline.tasks.project.syntax import text_of
+from agentlab_pipeline.mining.prompt.source import WORD, words_in
 
 # A shorter line of the fix, such as `return None`, gives nothing away.
 _SHORTEST_QUOTE = 14
@@ -95,7 +94,7 @@ class Leaks:
         return [
             "".join(edit.added_lines[number].split()).rstrip(";,{:")
             for edit in self._interface.code
-            for number in {node.start_point[0] for node in edit.added_names} & edit.added_lines.keys()
+            for number in {line for line, _ in edit.added_words}
         ]
 
     @cached_property
@@ -122,11 +121,11 @@ class Leaks:
         changed = (one for one in interface.after.values() if not added[one.path].isdisjoint(one.lines))
         public = {word for one in changed if one.is_public for word in WORD.findall(one.signature)}
         private = {one.name for one in (*interface.before.values(), *interface.after.values()) if not one.is_public}
-        used = {text_of(node) for edit in interface.code for node in edit.added_names}
+        used = {word for edit in interface.code for _, word in edit.added_words}
         called = set(
             re.findall(r"([\w$]+)\(", " ".join(line for e in interface.code for line in e.added_lines.values()))
         )
-        in_test_files = {text_of(node) for edit in interface.tests for node in names_in(edit.path, edit.after)}
+        in_test_files = {word for edit in interface.tests for _, word in words_in(edit.path, edit.after)}
         offered = {one.name for one in interface.before.values() if one.is_public}
         inside = (private - offered) | (used & called) | (used - in_test_files - offered)
         return inside - public - interface.tested_words - _COMMON

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from agentlab_pipeline.core.form import quoted
-from agentlab_pipeline.mining.prompt.definitions import Definition
+from agentlab_pipeline.mining.prompt.definition import Definition
 from agentlab_pipeline.mining.prompt.demands import LONGEST_TEXT, Demands, Interface
 from agentlab_pipeline.mining.prompt.leaks import Leaks
 from agentlab_pipeline.mining.prompt.messages import Words, cleaned, split_paragraphs

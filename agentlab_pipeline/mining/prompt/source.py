@@ -9,6 +9,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from agentlab_pipeline.core.blobs import File
+from agentlab_pipeline.mining.prompt.lexed import Token, tokens_of
 from agentlab_pipeline.tasks.fix import Fix
 from agentlab_pipeline.tasks.project.syntax import MOST_SOURCE_BYTES, ancestors, children, family_of, parse, text_of
 
@@ -24,6 +25,9 @@ _STRINGS = {
 _PLACEHOLDERS = ("interpolation", "template_substitution")
 # As str.format, % and Go's Printf write them.
 _FORMAT_FIELD = re.compile(r"\{[\w.!:\[\]]*\}|%(?:\(\w+\))?[-+#\d.]*[a-zA-Z]")
+# Also as Rust formats, and as Perl and PHP interpolate.
+_LEXED_FIELD = re.compile(rf"{_FORMAT_FIELD.pattern}|\{{\w*:[^{{}}]*\}}|\$[a-z]\w*")
+_QUOTES = re.compile(r"""(?s)\A(?:qq?|%[qQ]|[rb]#*)?(["'`({/])(.*)(?:\1|[)}])#*\Z""")
 _ONLY_LAYOUT = {";", ",", "(", ")", "parenthesized_expression", "formal_parameters", "line_continuation"}
 _GROUPS_OR_TITLES = re.compile(r"(?:\w+\.)?(?:describe|suite|context|it|test|specify|Run)\b")
 
@@ -34,7 +38,10 @@ class Text:
 
     template: str
     parts: tuple[str, ...]
-    node: Node
+    # From 0.
+    lines: range
+    # No pattern, and not the name of what is imported.
+    is_plain: bool
 
 
 class Edit:
@@ -51,17 +58,22 @@ class Edit:
         spans = (span for span in SequenceMatcher(None, old, new).get_opcodes() if span[0] in ("replace", "insert"))
         return {n: new[n].decode(errors="replace") for *_, start, end in spans for n in range(start, end) if new[n]}
 
-    def is_added(self, node: Node) -> bool:
-        return any(line in self.added_lines for line in range(node.start_point[0], node.end_point[0] + 1))
+    def is_added(self, lines: range) -> bool:
+        return any(line in self.added_lines for line in lines)
 
     @cached_property
     def added_names(self) -> list[Node]:
-        """The identifiers in the added lines."""
-        return [node for node in names_in(self.path, self.after) if self.is_added(node)]
+        """The identifiers in the added lines of a file that is parsed."""
+        return [node for node in _names_in(self.path, self.after) if self.is_added(lines_of(node))]
+
+    @cached_property
+    def added_words(self) -> list[tuple[int, str]]:
+        """The same for a file in any language, each with its line."""
+        return [(line, word) for line, word in words_in(self.path, self.after) if line in self.added_lines]
 
     @cached_property
     def added_texts(self) -> list[Text]:
-        return [text for text in texts_in(self.path, self.after) if self.is_added(text.node)]
+        return [text for text in texts_in(self.path, self.after) if self.is_added(text.lines)]
 
 
 def root_of(path: str, content: bytes) -> Node | None:
@@ -71,7 +83,8 @@ def root_of(path: str, content: bytes) -> Node | None:
 def code_tokens(path: str, content: bytes) -> list[str]:
     """The same for two files that differ only in layout, quotes, comments and docstrings."""
     if (root := root_of(path, content)) is None:
-        return ["".join(content.decode(errors="replace").split())]
+        lexed = [token.text for token in tokens_of(path, content) if token.text not in (",", ";")]
+        return lexed or ["".join(content.decode(errors="replace").split())]
     tokens = []
     for node in _code_under(root):
         if node.type in _STRINGS and node.is_named:
@@ -84,7 +97,17 @@ def code_tokens(path: str, content: bytes) -> list[str]:
     return tokens
 
 
-def names_in(path: str, content: bytes) -> list[Node]:
+def words_in(path: str, content: bytes) -> list[tuple[int, str]]:
+    """The identifiers, each with its line."""
+    lexed = [(token.line, token.text) for token in tokens_of(path, content) if token.kind in ("word", "function")]
+    return lexed or [(node.start_point[0], text_of(node)) for node in _names_in(path, content)]
+
+
+def lines_of(node: Node) -> range:
+    return range(node.start_point[0], node.end_point[0] + 1)
+
+
+def _names_in(path: str, content: bytes) -> list[Node]:
     root = root_of(path, content)
     nodes = _code_under(root, into_strings=True) if root else ()
     return [node for node in nodes if "identifier" in node.type and not node.child_count]
@@ -92,8 +115,19 @@ def names_in(path: str, content: bytes) -> list[Node]:
 
 def texts_in(path: str, content: bytes) -> list[Text]:
     """Without docstrings and the titles of tests."""
-    root = root_of(path, content)
-    return [text for node in (_code_under(root) if root else ()) if (text := _as_text(node)) and not _is_title(node)]
+    if (root := root_of(path, content)) is None:
+        return list(_lexed_texts(tokens_of(path, content)))
+    return [text for node in _code_under(root) if (text := _as_text(node)) and not _is_title(node)]
+
+
+def _lexed_texts(tokens: list[Token]) -> Iterator[Text]:
+    for at, token in enumerate(tokens):
+        before = next((one.text for one in reversed(tokens[max(0, at - 2) : at]) if one.text != "("), "")
+        if token.kind in ("string", "pattern") and not _GROUPS_OR_TITLES.fullmatch(before) and before != "subtest":
+            template = re.sub(r"\\(['\"])", r"\1", _QUOTES.sub(r"\2", token.text))
+            is_plain = token.kind == "string" and not before.startswith(("require", "include", "import"))
+            lines = range(token.line, token.line + 1 + template.count("\n"))
+            yield Text(template, tuple(_LEXED_FIELD.split(template)), lines, is_plain)
 
 
 def is_docstring(node: Node) -> bool:
@@ -128,7 +162,9 @@ def _as_text(node: Node) -> Text | None:
             template += _field(piece)
         elif piece.type not in ("string_start", "string_end", "regex_flags"):
             template += re.sub(r"\\(['\"`])", r"\1", text_of(piece))
-    return Text(template, tuple(_FORMAT_FIELD.split(template)), node)
+    return Text(
+        template, tuple(_FORMAT_FIELD.split(template)), lines_of(node), node.type != "regex" and not is_imported(node)
+    )
 
 
 def _field(placeholder: Node) -> str:

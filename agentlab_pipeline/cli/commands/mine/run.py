@@ -1,6 +1,5 @@
 """Runs the miner with a progress bar, and says what came of it."""
 
-import os
 import shlex
 from datetime import datetime
 from pathlib import Path
@@ -20,7 +19,7 @@ from agentlab_pipeline.mining.new_grid import grid_axes, write_grid
 from agentlab_pipeline.mining.prompt.writer import Writer
 from agentlab_pipeline.mining.reasons import NO_CANDIDATE
 from agentlab_pipeline.mining.records import Outcome
-from agentlab_pipeline.mining.settings import MineSettings
+from agentlab_pipeline.mining.shared_file import Testing, write_shared_file
 from agentlab_pipeline.mining.since import read_since
 from agentlab_pipeline.mining.source import local_repository, project_name, require_repository
 from agentlab_pipeline.mining.suite_folder import SHARED_FILE, SuiteFolder
@@ -46,6 +45,7 @@ class Arguments(NamedTuple):
     grid: Path | None
     retry: bool
     jobs: int | None
+    testing: Testing
 
 
 def mine(given: Arguments, as_json: bool) -> None:
@@ -53,6 +53,7 @@ def mine(given: Arguments, as_json: bool) -> None:
         read_since(given.since) if given.since else None,
         grid_axes(column_names(given.models), column_names(given.agents)),
     )
+    given.testing.check()
     require_repository(given.repository)
     suite, name, stop = SuiteFolder(given.out), project_name(given.repository), Stop()
     writer = None
@@ -85,11 +86,10 @@ def mine(given: Arguments, as_json: bool) -> None:
 
 def _run_miner(given: Arguments, suite: SuiteFolder, since: datetime | None, options: Options, stop: Stop) -> Miner:
     repository = local_repository(given.repository, suite)
-    history = History(repository, hash_of(repository, given.revision), since)
+    tip = hash_of(repository, given.revision)
+    history = History(repository, tip, since)
     suite.write_once(".gitignore")
-    suite.write_once(
-        SHARED_FILE, repository=os.path.relpath(repository, suite.root), defaults=MineSettings().model_dump()
-    )
+    write_shared_file(suite, given.testing, repository, tip, warn)
     columns = (TextColumn("Tasks"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(*columns, TextColumn("{task.description}", markup=False), console=error_console, transient=True)
     line = bar.add_task("", total=given.limit)
