@@ -72,7 +72,7 @@ def test_all_that_need_what_we_lack_are_refused_by_name_and_can_be_excluded(debi
     for name, (_, need) in lacking.items():
         assert f"task {name} needs what Agent Lab lacks: {need}" in str(refusal.value)
     assert not (private_home / "trials").exists()
-    grid.write_text(grid.read_text() + str(refusal.value).partition("add this to it:\n")[2])
+    grid.write_text(grid.read_text() + str(refusal.value).partition("add this rule to it:\n")[2])
     assert [cell.brief.task for cell in plan_grid(grid).cells] == ["fine"]
 
 

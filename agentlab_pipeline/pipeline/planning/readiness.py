@@ -24,8 +24,10 @@ def refuse_what_lacks_means(tasks: Sequence[Task]) -> None:
 def build_images(tasks: Sequence[Task]) -> bool:
     """Returns whether any was missing."""
     refuse_what_lacks_means(tasks)
-    missing = [task for task in tasks if (source := task.image_source) and find_image(source) is None]
-    _for_each(missing, ensure_task_image)
+    missing = {task.name for task in tasks if (source := task.image_source) and find_image(source) is None}
+    if missing:
+        # Harbor's tasks are tried at once, so that one refusal names all that fail either way.
+        _for_each([task for task in tasks if task.harbor or task.name in missing], _build_and_try)
     return bool(missing)
 
 
@@ -38,7 +40,13 @@ def refuse_what_cannot_run(tasks: Sequence[Task]) -> None:
             image_of(task)
         if not task.harbor:
             checker_for(task).prepare(task)
-    _for_each([task for task in tasks if task.harbor], lambda task: checker_for(task).prepare(task))
+    _for_each([task for task in tasks if task.harbor], _build_and_try)
+
+
+def _build_and_try(task: Task) -> None:
+    ensure_task_image(task)
+    if task.harbor:
+        checker_for(task).prepare(task)
 
 
 def _for_each(tasks: Sequence[Task], work: Callable[[Task], object]) -> None:
@@ -65,4 +73,4 @@ def _for_each(tasks: Sequence[Task], work: Callable[[Task], object]) -> None:
         lines = [str(fault) for fault in faults.values()]
         rule = f"exclude:\n  - when: {{task: {json.dumps(list(faults))}}}\n    reason: cannot run here"
         kind = BadInputError if all(isinstance(fault, BadInputError) for fault in faults.values()) else SetupError
-        raise kind("\n".join([*lines, "To run a grid's other tasks, add this to it:", rule]))
+        raise kind("\n".join([*lines, "To run a grid's other tasks, add this rule to it:", rule]))
