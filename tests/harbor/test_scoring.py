@@ -120,6 +120,11 @@ def test_a_task_that_cannot_tell_good_work_from_none_is_refused(change, said):
         HarborScorer().prepare(load_task(str(harbor_task(**change))))
 
 
+def test_check_task_shows_why_a_solution_failed():
+    check = check_task(load_task(str(harbor_task(solve="echo no such module; exit 1", tests="seq 100"))), 1)
+    assert not check.ok and check.output == "no such module"
+
+
 def test_an_entrypoints_service_runs_for_the_agent_and_for_the_tests(can_build):
     files = {
         "environment/Dockerfile": f'FROM {BASE}\nCOPY start.sh /\nENTRYPOINT ["sh", "/start.sh"]\n',

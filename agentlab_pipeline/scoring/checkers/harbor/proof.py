@@ -137,8 +137,7 @@ def _try(task: Task, image: Image, recording: Recording) -> Trying:
         left_open=tuple(sorted(left_open)),
         solution_downloads=len(urls),
     )
-    output = run.output if solved.ok else f"{solved.output}\n{run.output}"
-    return Trying(proof, _problem(proof, run, downloads, solved.ok), output)
+    return Trying(proof, _problem(proof, run, downloads, solved.ok), run.output if solved.ok else solved.output)
 
 
 def _problem(proof: Proof, run: TestRun, solutions: DownloadLog, solution_ran: bool) -> str | None:
