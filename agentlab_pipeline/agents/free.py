@@ -33,7 +33,7 @@ class ReferenceAgent(NoopAgent):
         if assignment.layer is None:
             reference_patch(task).apply(assignment.workspace)
             return ending
-        ran, downloads, _ = run_solution(task, image_of(task), assignment.layer, assignment.stop)
+        ran, downloads, *_ = run_solution(task, image_of(task), assignment.layer, assignment.stop)
         if downloads.failed:
             raise AttemptError(f"A download of the solution failed: {downloads.failed[0]}.")
         if not ran.ok:

@@ -111,7 +111,8 @@ def test_tests_install_packages_with_the_repository_gone_and_the_agents_code_has
         ({"solve": "exit 1"}, "solution gets 0. solution/solve.sh failed"),
         ({"tests": rewarding("true")}, "Doing nothing gets 1"),
         ({"tests": "true"}, "wrote no reward"),
-        ({"solve": "sleep 300 &", "tests": rewarding("grep -qx sleep /proc/*/comm")}, "leaves running"),
+        ({"solve": "sleep 300 &", "tests": rewarding("grep -qx sleep /proc/*/comm")}, "leaves a process running"),
+        ({"solve": "true"}, r"Its solution gets 0\. See"),
         ({"toml": '[agent]\nuser = "nobody"'}, "an agent with fewer rights than its tests"),
     ],
 )

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from agentlab_pipeline.core.errors import BadInputError
 from agentlab_pipeline.core.stopping import Stop
@@ -19,6 +20,13 @@ from agentlab_pipeline.workspace.scratch import scratch_folder
 
 KEPT_OUTPUT_BYTES = 100_000
 _SOLUTION_TIMEOUT_S = 3600
+
+
+class SolutionRun(NamedTuple):
+    ran: CommandResult
+    downloads: DownloadLog
+    downloaded: int
+    left_a_process: bool
 
 
 def has_solution(task: Task) -> bool:
@@ -44,9 +52,14 @@ def script_sandbox(
 
 
 def run_script(
-    sandbox: Sandbox, script: str, env: Mapping[str, str], timeout_s: float, stop: Stop | None = None
+    sandbox: Sandbox,
+    script: str,
+    env: Mapping[str, str],
+    timeout_s: float,
+    stop: Stop | None = None,
+    *,
+    kill_background: bool = True,
 ) -> CommandResult:
-    """Nothing that it started outlives it."""
     return sandbox.run(
         f"exec </dev/null 2>&1; /{script}",
         env=env,
@@ -54,23 +67,28 @@ def run_script(
         stretches=True,
         stop=stop,
         max_output_bytes=2 * KEPT_OUTPUT_BYTES,
-        kill_background=True,
+        kill_background=kill_background,
     )
 
 
-def run_solution(
-    task: Task, image: Image, layer: Path, stop: Stop | None = None
-) -> tuple[CommandResult, DownloadLog, list[str]]:
-    """Also returns what it downloaded. It is the task's own code, so it reaches the registries as a build does."""
+def run_solution(task: Task, image: Image, layer: Path, stop: Stop | None = None) -> SolutionRun:
+    """It is the task's own code, so it reaches the registries as a build does."""
     if not has_solution(task):
         raise BadInputError(f"The task {task.name} has no reference solution: there is no {task.folder / SOLUTION}.")
     harbor, provisions = harbor_of(task), container_provisions(task, image, layer)
     env = {"DEBIAN_FRONTEND": "noninteractive", **harbor.solution_env}
+    timeout_s = harbor.agent_timeout_s or _SOLUTION_TIMEOUT_S
     with scratch_folder() as folder:
         recording = Recording(folder)
         with script_sandbox(task, SOLUTION, provisions, recording, registries_for(image)) as (sandbox, log):
-            ran = run_script(sandbox, SOLUTION, env, harbor.agent_timeout_s or _SOLUTION_TIMEOUT_S, stop)
-        return ran, log, recording.urls
+            services = _processes(sandbox)
+            ran = run_script(sandbox, SOLUTION, env, timeout_s, stop, kill_background=False)
+            left = _processes(sandbox) - services
+        return SolutionRun(ran, log, len(recording.urls), bool(left))
+
+
+def _processes(sandbox: Sandbox) -> set[str]:
+    return set(sandbox.run('for one in /proc/[0-9]*; do [ "$one" = /proc/$$ ] || echo "$one"; done').output.split())
 
 
 def _make_runnable(script: Path, copy: Path) -> None:

@@ -99,7 +99,7 @@ def _print_line(document: dict[str, Any]) -> None:
 
 def _print(task: Task, check: TaskCheck) -> None:
     if check.output:
-        say(f"With the reference, the tests' output ends:\n{check.output}\n")
+        say(f"With the reference, the output ends:\n{check.output}\n")
     for name, one in check.criteria.items():
         say(f"{one.outcome:<8} {name:<20} {one.evidence}", "green" if one.outcome == "pass" else "red")
     for warning in check.warnings:

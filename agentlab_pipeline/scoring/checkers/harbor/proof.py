@@ -12,6 +12,7 @@ from filelock import FileLock
 from agentlab_pipeline.core.blobs import canonical_json, digest_of
 from agentlab_pipeline.core.errors import BadInputError, SetupError
 from agentlab_pipeline.core.record import Record
+from agentlab_pipeline.core.score import Outcome
 from agentlab_pipeline.environments.digest import folder_digest
 from agentlab_pipeline.images.account import account_in
 from agentlab_pipeline.images.image import Image
@@ -24,7 +25,7 @@ from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.toolchain.cache import cache_folder
 from agentlab_pipeline.workspace.container.layer import open_layer
 from agentlab_pipeline.workspace.container.provisions import harbor_of
-from agentlab_pipeline.workspace.container.scripts import has_solution, run_solution
+from agentlab_pipeline.workspace.container.scripts import SolutionRun, has_solution, run_solution
 from agentlab_pipeline.workspace.container.starting import guidance_in, lay_in
 from agentlab_pipeline.workspace.downloads import DownloadLog, Recording
 from agentlab_pipeline.workspace.install.network import HOSTS_VARIABLE
@@ -125,7 +126,7 @@ def _try(task: Task, image: Image, recording: Recording) -> Trying:
         return Trying(proof, "Doing nothing gets the whole reward." if proof.untouched == 1 else None, idle.output)
 
     with starting_layer(task, image) as layer:
-        solved, downloads, urls = run_solution(task, image, layer)
+        solution = run_solution(task, image, layer)
         with open_layer(layer) as opened:
             protection, entries = Protection(task, image), opened.entries()
             left_open = protection.kinds_changed(entries)
@@ -135,21 +136,25 @@ def _try(task: Task, image: Image, recording: Recording) -> Trying:
         reference=run.rewards.reward or 0,
         untouched=proof.untouched,
         left_open=tuple(sorted(left_open)),
-        solution_downloads=len(urls),
+        solution_downloads=solution.downloaded,
     )
-    return Trying(proof, _problem(proof, run, downloads, solved.ok), run.output if solved.ok else solved.output)
+    return Trying(proof, _problem(proof, run, solution), run.output if solution.ran.ok else solution.ran.output)
 
 
-def _problem(proof: Proof, run: TestRun, solutions: DownloadLog, solution_ran: bool) -> str | None:
+def _problem(proof: Proof, run: TestRun, solution: SolutionRun) -> str | None:
     assert proof.reference is not None
-    lost = _lost_downloads(solutions) or _lost_downloads(run.downloads)
-    if proof.reference == 1 > proof.untouched or (proof.reference > proof.untouched and not lost):
+    causes = [_lost_downloads(solution.downloads) or _lost_downloads(run.downloads)]
+    if solution.left_a_process:
+        causes.append("It leaves a process running, and the tests run after a restart.")
+    # With either cause, a partial reward is our shortfall and not the task's.
+    if proof.reference > proof.untouched and (proof.reference == 1 or not any(causes)):
         return None
-    if proof.reference and not lost:
+    if proof.reference == 1 or (proof.reference and not any(causes)):
         return f"Doing nothing gets {proof.untouched:g}, and its solution {proof.reference:g}."
-    left_running = "The tests run after a restart, so a process that a solution leaves running does not count."
-    cause = lost or run.rewards.problem or (left_running if solution_ran else f"{SOLUTION} failed.")
-    return f"Its solution gets {proof.reference:g}. {cause}"
+    failing = [name for name, check in run.tests.items() if check.outcome is Outcome.FAIL]
+    causes += ["" if solution.ran.ok else f"{SOLUTION} failed.", run.rewards.problem]
+    causes += [f"It fails {first_few(failing, 3)}." if failing else ""]
+    return f"Its solution gets {proof.reference:g}. {next(filter(None, causes), '')}".strip()
 
 
 def _lost_downloads(downloads: DownloadLog) -> str:
