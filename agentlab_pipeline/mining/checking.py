@@ -128,7 +128,7 @@ class Check:
 
     def _unless_broken(self, run: TestRun) -> TestRun:
         if why := _why_broken(run):
-            is_unread = run.exit_status == 0 and run.problem
+            is_unread = run.exit_status == 0 and run.problem and (self._suite.checks.from_output or self._task.image)
             raise RejectedError(
                 Reason.NO_RESULTS if is_unread else Reason.REFERENCE_FAILS, why, run.output[-_MOST_OUTPUT:]
             )

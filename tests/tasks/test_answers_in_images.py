@@ -115,6 +115,7 @@ def test_what_was_built_or_packed_is_gone_but_for_the_systems_own():
         "usr/local/bin/till": PROGRAM,
         "usr/local/lib/libweb_shop.so.1": PROGRAM,
         "cache/web-shop-2.0.gem": zipped({"a": ""}),
+        "usr/local/share/man/man3/Till.3pm": "How it works.",
         "opt/backup.zip": zipped({"any.txt": FIXED}),
     }
     others = {"usr/lib/libweb-shop.so": PROGRAM, "var/lib/dpkg/info/a.list": "/lib/libweb-shop.so\n"}
@@ -123,7 +124,9 @@ def test_what_was_built_or_packed_is_gone_but_for_the_systems_own():
         "etc/web-shop.conf": "",
         "opt/old.zip": zipped({"a": BEFORE}),
     }
-    found = replaced(under("app", PROJECT | {"out/till": PROGRAM}) | ours | others, "/app")
+    others["root/.m2/money.jar"] = zipped({"a": ""})
+    built = {"out/till": PROGRAM, "out/man3/Till.3pm": "", "out/money.jar": zipped({"a": ""})}
+    found = replaced(under("app", PROJECT | built) | ours | others, "/app")
     assert found == {"/app": "/workspace"} | {f"/{path}": None for path in ours}
 
 

@@ -1,4 +1,4 @@
-"""Finds what was compiled or packed from a project, outside its copy in the image. Only a name can show that."""
+"""Finds what was compiled, packed or made a manual of a project, outside its copy. Only a name can show that."""
 
 import posixpath
 import re
@@ -26,6 +26,7 @@ _NAMES = {
 }
 _ON_THE_JVM = (".java", ".kt", ".scala", ".groovy")
 _COMPILED = (b"\x7fELF", b"!<arch>", b"rust\0", b"\0asm", b"MZ")
+_MANUAL = re.compile(r"/man\d\w*/[^/]*$|\.ri$")
 _SNIFFED_BYTES = 300
 _VERSION_OR_HASH = r"(?:[-_]v?\d+\.[\w.+-]*|-[0-9a-z]{13,26})"
 # Rust's own library is built from some public crates.
@@ -35,24 +36,22 @@ _TOOLCHAIN = "/rustlib/"
 def builds_in(contents: Contents, left: Folder, answer: Answer, checkouts: Collection[str]) -> Iterator[Leak]:
     """`left` is the image without what is covered already."""
 
-    def is_built(path: str) -> bool:
-        start = contents.folder.read(path, _SNIFFED_BYTES)
-        return start.startswith(_COMPILED) or is_archive(start)
+    def start_of(path: str) -> bytes:
+        return contents.folder.read(path, _SNIFFED_BYTES)
 
-    # `make install` keeps a file's name.
-    made = (path for top in checkouts for path in contents.folder.inside(top) if path not in left.files)
+    def is_program_or_manual(path: str) -> bool:
+        return bool(_MANUAL.search(f"/{path}")) or start_of(path).startswith(_COMPILED)
+
+    # `make install` keeps a file's name. An archive of the same name may be a dependency that the build copied.
+    made = {path for top in checkouts for path in contents.folder.inside(top) if path not in left.files}
     names = {posixpath.basename(path) for path in made} - {posixpath.basename(path) for path in answer.starter}
-    installed = (
-        same
-        for name in names
-        if len(same := contents.by_name[name]) > 1
-        if any(path not in left.files and is_built(path) for path in same)
-    )
-    found = {path for same in installed for path in same}
+    twins = (same for name in names if len(same := contents.by_name[name]) > 1)
+    found = {path for same in twins if any(map(is_program_or_manual, made.intersection(same))) for path in same}
+    found = set(filter(is_program_or_manual, found & left.files.keys()))
     if named := "|".join(sorted(_project_names(answer))):
         pattern = re.compile(rf"/(?:lib)?(?:{named})(?:{_VERSION_OR_HASH}?(?:\.\w+)*$|{_VERSION_OR_HASH}/)", re.I)
-        found |= {path for path in left.files if pattern.search(f"/{path}")}
-    found = {path for path in found if path in left.files and _TOOLCHAIN not in path and is_built(path)}
+        ours = (path for path in left.files if pattern.search(f"/{path}") and _TOOLCHAIN not in path)
+        found |= {path for path in ours if is_program_or_manual(path) or is_archive(start_of(path))}
     for path in (*answer.changed, *answer.hidden):
         if path.endswith(_ON_THE_JVM):
             found |= contents.holding_class(class_name(path)) & left.files.keys()

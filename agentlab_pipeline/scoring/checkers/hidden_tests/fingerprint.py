@@ -31,7 +31,7 @@ def refuse_if_changed(task: Task, expected: Expected) -> str:
     now = fingerprint(task)
     if expected.fingerprint not in (None, now if expected.format > 1 else _format_1_fingerprint(task)):
         raise BadInputError(
-            f"The checks, starter, reference or environment of the task {task.name} have changed since"
+            f"The checks, starter, reference, environment or image of the task {task.name} have changed since"
             f" {task.folder / EXPECTED_FILE} was written. {check_again(task)}"
         )
     return now
