@@ -6,7 +6,7 @@ from tests.support.mock_provider import MockProvider
 
 @pytest.fixture
 def own_proofs(monkeypatch, image_folder):
-    """A task that an earlier session tried would not be tried again."""
+    """A task that an earlier test run tried would not be tried again."""
     monkeypatch.setattr(proof, "cache_folder", lambda: image_folder / "cache")
 
 

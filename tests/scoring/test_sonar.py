@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 from agentlab_pipeline.scoring.sonar.gate import Condition
 from agentlab_pipeline.scoring.sonar.scorer import SonarScorer
 from agentlab_pipeline.tasks.task import load_task
+from agentlab_pipeline.workspace.sandbox.bubblewrap.root import is_real_root
+from tests.support.ordinary_user import run_as_ordinary_user
 from tests.support.static_code import FAULTY, clean_code, page, submission, turn, values, write_files
 from tests.support.tiny_task import tiny_task
 
@@ -262,3 +265,11 @@ def test_threads_get_their_own_answers():
     with ThreadPoolExecutor(4) as pool:
         results = pool.map(lambda n: score({"a.js": clean_code(n)}), range(1, 7))
     assert [values(result)["sonar_lines_of_code"] for result in results] == [3, 6, 9, 12, 15, 18]
+
+
+@pytest.mark.skipif(not is_real_root(), reason="only root can become such a user")
+def test_the_engine_runs_for_a_user_who_is_not_in_the_password_file():
+    score({"game.js": CLEAN})
+    test = f"{__file__}::test_clean_code_meets_every_condition_and_the_engine_is_named"
+    done = run_as_ordinary_user([sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test])
+    assert done.returncode == 0, done.stdout[-3000:]

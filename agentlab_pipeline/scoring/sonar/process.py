@@ -11,6 +11,9 @@ from typing import Any
 from agentlab_pipeline.core.errors import AttemptError
 from agentlab_pipeline.core.stopping import current_stop
 
+# No key and no NODE_OPTIONS. Without HOME, Node fails for a user who is not in /etc/passwd, as in many containers.
+_ENVIRONMENT = {"HOME": "/nonexistent"}
+
 
 class WarmProcess:
     """Sends a line of JSON and reads one back. The program must end when its input closes, as it does if we die."""
@@ -26,9 +29,13 @@ class WarmProcess:
         with self._lock:
             if self._process is None or self._process.poll() is not None:
                 self.close()
-                # Its own session keeps a terminal's Ctrl-C from it; no variable means no key and no NODE_OPTIONS.
+                # Its own session keeps a terminal's Ctrl-C from it.
                 self._process = subprocess.Popen(
-                    self._command(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={}, start_new_session=True
+                    self._command(),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    env=_ENVIRONMENT,
+                    start_new_session=True,
                 )
             try:
                 with current_stop().calling(self._process.kill):
