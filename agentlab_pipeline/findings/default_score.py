@@ -11,8 +11,18 @@ def graded_metric(trials: pl.DataFrame) -> str:
     return "composite" if trials["sonar"].count() else "functional"
 
 
+def with_partial_rewards(trials: pl.DataFrame) -> pl.DataFrame:
+    """A grid's Harbor tasks rank by their reward once one is partial. Until then `works` is the same number."""
+    is_reward = pl.col("less_protected").fill_null(False)
+    if trials.filter(is_reward, pl.col("functional").is_between(0, 1, closed="none")).is_empty():
+        return trials
+    return trials.with_columns(default_metric=pl.when(is_reward).then(pl.lit("functional")).otherwise("default_metric"))
+
+
 def task_metric(trials: pl.DataFrame) -> tuple[str, list[str]]:
     """With a note where it is not the task's default."""
+    if "functional" in trials["default_metric"].to_list():
+        return "functional", ["Some rewards are partial, so the findings use the reward, as the functional score."]
     if "works" in trials["default_metric"].to_list():
         if trials["works"].count():
             return "works", []

@@ -18,7 +18,7 @@ from agentlab_pipeline.analysis.suite.results import Results
 from agentlab_pipeline.analysis.suite.suite import Suite
 from agentlab_pipeline.analysis.wording import listed
 from agentlab_pipeline.findings.comparable import comparable, one_epoch
-from agentlab_pipeline.findings.default_score import shared_metric, task_metric
+from agentlab_pipeline.findings.default_score import shared_metric, task_metric, with_partial_rewards
 from agentlab_pipeline.findings.pooling import ERRORS, by_configuration, merged_notes, suite_notes
 from agentlab_pipeline.findings.search.answer import SearchAnswer
 from agentlab_pipeline.store.grids import RegisteredGrid
@@ -140,7 +140,7 @@ def load_study(connection: DuckDBPyConnection, grid: RegisteredGrid, task: str |
     notes += search.note if search else []
     trials = _with_usage(connection, grid, trials.filter(task=task) if task else trials).sort("task", *_TRIAL_KEY)
     errors = Counter(trials.filter(status="error")["task"])
-    scored = trials.filter(status="scored")
+    scored = with_partial_rewards(trials.filter(status="scored"))
     cells = scored.select("cell_id", "task").unique()
     by_task = settings.join(cells, on="cell_id", maintain_order="left").partition_by(
         "task", as_dict=True, include_key=False

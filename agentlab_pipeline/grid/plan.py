@@ -199,7 +199,7 @@ def _rehearsal_notes(grid: Grid, synthetic: list[Cell]) -> Iterator[str]:
         )
     idle = (cell.brief for cell in synthetic if SOLUTION not in cell.brief.request)
     if tasks := sorted({brief.task for brief in idle if not asks_for_tetris(brief.prompt)}):
-        yield f"These tasks have no reference, so the synthetic model never solves them: {_some(tasks)}."
+        yield f"These tasks have no reference files, so the synthetic model never solves them: {_some(tasks)}."
 
 
 def _some(names: list[str]) -> str:

@@ -43,7 +43,8 @@ class Summary:
     @property
     def why_empty(self) -> str:
         if self.candidates:
-            return ""
+            advice = "A project that cannot be installed can be mined with --dockerfile or --image, and --command."
+            return advice * bool(self.reasons.get(Reason.NO_ENVIRONMENT))
         if not self.rejected:
             return "No commit is as new as --since."
         if len(self.rejected) == self.reasons[Reason.FIRST_COMMIT]:

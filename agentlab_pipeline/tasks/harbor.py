@@ -21,6 +21,11 @@ _MIB = 2**20
 _CANARY = re.compile(r"\A([ \t]*(<!--.*canary.*-->|#.*canary.*)[ \t]*(\n|\Z))*", re.IGNORECASE)
 _FROM_THE_HOST = re.compile(r"\$\{([^}:]+)(?::-(.*))?\}")
 
+_OF_NO_USE_HERE = {
+    *("version", "schema_version", "metadata", "source", "artifacts", "multi_step_reward_strategy"),
+    *("build_timeout_sec", "cpus", "gpu_types", "allowed_hosts"),
+}
+
 
 class Healthcheck(BaseModel):
     command: str
@@ -55,6 +60,8 @@ class Harbor(Record):
     solution_env: dict[str, str]
     # What it needs and Agent Lab lacks. Such a task can be read, so that a grid can exclude it, but not run.
     needs: tuple[str, ...]
+    # Harbor would ignore them too.
+    unknown_keys: tuple[str, ...]
 
 
 class _Phase(BaseModel):
@@ -115,7 +122,7 @@ class _File(BaseModel):
 
 def read_harbor_task(folder: Path) -> dict[str, Any]:
     """The keys of a `Task`."""
-    file = _read_file(folder / HARBOR_FILE)
+    file, unknown = _read_file(folder / HARBOR_FILE)
     environment, files = file.environment, folder / "environment"
     needs = tuple(dict.fromkeys(_needs(file, folder)))
     has_dockerfile = (files / "Dockerfile").is_file()
@@ -135,11 +142,11 @@ def read_harbor_task(folder: Path) -> dict[str, Any]:
         "starter": "environment" if files.is_dir() and not (has_dockerfile or needs) else None,
         # All of `environment/` is made for the agent.
         "include_secrets": ("*",),
-        "harbor": _harbor(file, needs),
+        "harbor": _harbor(file, needs, unknown),
     }
 
 
-def _harbor(file: _File, needs: tuple[str, ...]) -> Harbor:
+def _harbor(file: _File, needs: tuple[str, ...], unknown: tuple[str, ...]) -> Harbor:
     environment = file.environment
     closed = "no-network" if environment.allow_internet is False else "public"
     return Harbor(
@@ -164,6 +171,7 @@ def _harbor(file: _File, needs: tuple[str, ...]) -> Harbor:
         tests_may_download=(file.verifier.network_mode or environment.network_mode or closed) != "no-network",
         solution_env=_defaults(file.solution.env),
         needs=needs,
+        unknown_keys=unknown,
     )
 
 
@@ -203,9 +211,18 @@ def _user(phase: _Phase) -> str | None:
     return None if phase.user is None else str(phase.user)
 
 
-def _read_file(path: Path) -> _File:
+def _unknown_keys(table: dict[str, Any], read: BaseModel, within: str = "") -> Iterator[str]:
+    for key, value in table.items():
+        if key not in type(read).model_fields:
+            yield from [] if key in _OF_NO_USE_HERE else [within + key]
+        elif isinstance(inner := getattr(read, key), _Phase | _Environment):
+            yield from _unknown_keys(value, inner, f"{key}.")
+
+
+def _read_file(path: Path) -> tuple[_File, tuple[str, ...]]:
     try:
-        return _File.model_validate(tomllib.loads(_text(path)))
+        file = _File.model_validate(table := tomllib.loads(_text(path)))
+        return file, tuple(_unknown_keys(table, file))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BadInputError(f"{path} is not TOML: {error}.") from None
     except ValidationError as error:

@@ -138,7 +138,10 @@ class Task(TaskFile):
         if (source := self.image_source) is None:
             return None
         if (image := find_image(source)) is None:
-            raise SetupError(f"The image of the task {self.name} is not built. Run: {self.check_command}")
+            raise SetupError(
+                f"The image of the task {self.name} is not built. If it was built elsewhere, copy that machine's"
+                f" AGENTLAB_IMAGES to keep its cells. Or run: {self.check_command}"
+            )
         return image
 
     @property

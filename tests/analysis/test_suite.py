@@ -232,3 +232,14 @@ def test_any_table_gives_possible_figures_in_any_order(metric, result, data, tas
     assert {name: row["score"] for name, row in board(backwards).items()} == pytest.approx(
         {name: row["score"] for name, row in board(found).items()}
     )
+
+
+def test_a_task_that_nobody_solves_is_not_called_useless_where_partial_credit_differs():
+    trials = pl.DataFrame(
+        [("a", "hard", 0, 0.75), ("b", "hard", 0, 0.0), ("a", "flat", 0, 0.0), ("b", "flat", 0, 0.0)],
+        {"cell_id": pl.String, "task": pl.String, "works": pl.Float64, "graded": pl.Float64},
+        orient="row",
+    )
+    settings = pl.DataFrame({"cell_id": ["a", "b"], "axis": "model", "value": ["a", "b"]})
+    results = Results(Experiment(settings, trials), trials["task"], ("works", "graded"), (), "works")
+    assert "apart: flat." in said(Suite(results, "graded", None), "caveat")

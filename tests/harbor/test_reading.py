@@ -32,6 +32,11 @@ def test_the_prompt_has_no_canary_however_the_files_were_saved():
     assert load_task(str(folder)) == clean == load_task(str(folder / "task.toml"))
 
 
+def test_unknown_keys_are_noted():
+    folder = harbor_task(toml="[agnet]\ntimeout_sec = 1\n[metadata]\nany = 1", environment="memroy_mb = 1\ncpus = 1")
+    assert load_task(str(folder)).harbor.unknown_keys == ("agnet", "environment.memroy_mb")
+
+
 def test_no_variable_comes_from_the_host(monkeypatch):
     monkeypatch.setenv("TOKEN", "the host's")
     task = load_task(str(harbor_task(environment='env = {A = "${TOKEN:-none}", B = "plain"}')))

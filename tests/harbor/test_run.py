@@ -1,15 +1,19 @@
 """A folder of Harbor's tasks, through the commands."""
 
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
 
 from agentlab_pipeline.store.lab import open_lab
-from tests.support.cheap import here, here_json, rows
-from tests.support.harbor import CHECK, SOLVE, harbor_task
-from tests.support.images import BASE
+from tests.support.cheap import eventually, here, here_json, rows
+from tests.support.command import AGENTLAB
+from tests.support.harbor import CHECK, SOLVE, harbor_task, rewarding
+from tests.support.images import BASE, SMALL_BASE
 from tests.support.mock_provider import Say, by_turn, call
+from tests.support.processes import is_running, unique_sleep
 
 pytestmark = pytest.mark.usefixtures("can_build", "own_proofs")
 DOCKERFILE = f"FROM {BASE}\nWORKDIR /root\nCOPY project .\n"
@@ -67,3 +71,35 @@ def test_run_builds_scores_and_rescores_a_folder_of_tasks(mock):
     (task / "tests/test.sh").write_text(halved)
     here("rescore")
     assert [most for *_, most in rows(scores)] == [0.5, 0, 0.5] and len(mock.requests) == calls
+    # No trial is solved now, and the rewards still tell the agents apart.
+    assert rows("SELECT DISTINCT metric FROM cell_results") == [("functional",)]
+
+
+def test_ctrl_c_ends_a_build_that_run_began():
+    sleep = unique_sleep()
+    harbor_task(files={"environment/Dockerfile": f"FROM {SMALL_BASE}\nRUN {sleep}\n"})
+    Path("grid.yaml").write_text("task: ./answer\nagent: noop\n")
+    with subprocess.Popen([AGENTLAB, "run", "grid.yaml"], preexec_fn=hear_ctrl_c) as run:
+        try:
+            eventually(lambda: is_running(sleep))
+            run.send_signal(signal.SIGINT)
+            assert run.wait(120) == 130 and not is_running(sleep)
+        finally:
+            run.kill()
+
+
+def hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@pytest.mark.parametrize(
+    ("agents", "said"),
+    [
+        ("[noop, reference]", "The pick is agent=reference"),
+        pytest.param("noop\naxes: {linter: [on, off]}", "No configuration is recommended", marks=pytest.mark.thorough),
+    ],
+)
+def test_a_search_goes_by_partial_rewards(debian_image, agents, said):
+    harbor_task(tests=rewarding(CHECK).replace("echo 1", "echo 0.75"))
+    Path("grid.yaml").write_text(f"task: ./answer\ndesign: search\nrepeats: 2\nagent: {agents}\n")
+    assert here_json("run", "grid.yaml", "--max-spend", 1)["search"]["findings"][0]["sentence"].startswith(said)

@@ -121,6 +121,14 @@ def test_a_task_that_cannot_tell_good_work_from_none_is_refused(change, said):
         HarborScorer().prepare(load_task(str(harbor_task(**change))))
 
 
+def test_a_task_that_failed_its_tries_is_not_tried_again_for_each_trial(caplog):
+    task = load_task(str(harbor_task(tests="echo no reward")))
+    for _ in range(3):
+        with pytest.raises(SetupError, match="gets no reward"):
+            HarborScorer().prepare(task)
+    assert caplog.text.count("Trying the tests") == 1
+
+
 def test_check_task_shows_why_a_solution_failed():
     check = check_task(load_task(str(harbor_task(solve="echo no such module; exit 1", tests="seq 100"))), 1)
     assert not check.ok and check.output == "no such module"

@@ -89,3 +89,11 @@ def test_another_fault_of_the_disk_keeps_its_own_words():
     assert (
         describe(PermissionError(errno.EACCES, "Permission denied")) == "PermissionError: [Errno 13] Permission denied"
     )
+
+
+def test_rescore_passes_over_a_dropped_cell_whose_task_has_moved(mock):
+    here("run", cheap_grid(mock), "--max-spend", 9)
+    grid = cheap_grid(mock, hints=("b",), task="./elsewhere")
+    Path("tiny").rename("elsewhere")
+    here("add", grid)
+    assert "no grid has them and their task's folder is gone: 1" in here("rescore").output

@@ -151,7 +151,7 @@ def test_a_confirming_grid_keeps_what_was_planted():
 def test_a_task_with_no_reference_is_named():
     own_task("bare")
     assert planned("task: ./bare\naxes: {model: synthetic-small}").notes == [
-        "These tasks have no reference, so the synthetic model never solves them: bare."
+        "These tasks have no reference files, so the synthetic model never solves them: bare."
     ]
 
 

@@ -6,6 +6,7 @@ from agentlab_pipeline.analysis.search.standing import Standing
 from agentlab_pipeline.analysis.wording import cell_name, counted, percent
 
 _MOST_NAMED = 3
+_WORTH_SAYING = 0.02
 
 
 def sentences(search: Search, standing: Standing, scale: Scale, *, in_dollars: bool = True) -> list[str]:
@@ -16,6 +17,9 @@ def sentences(search: Search, standing: Standing, scale: Scale, *, in_dollars: b
         f"The pick is {_name(search, standing.winner)}. It is {percent(min(standing.probability, 0.999))} likely to be"
         f" {goal}, give or take {scale.gap(standing.close)}.",
     ]
+    if standing.probability - (exactly := standing.entries[0].probability) > _WORTH_SAYING:
+        # Tables, and the rivals below, show this chance.
+        said[0] += f" With no such room, the chance is {percent(exactly)}."
     level = f"Its {scale.noun} is about {scale.level(score.value)}"
     if score.low is None:
         said.append(f"{level}. It has too few fresh trials for an interval.")

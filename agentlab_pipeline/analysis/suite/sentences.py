@@ -247,7 +247,11 @@ def uninformative_tasks(suite: Suite) -> tuple[list[str], list[str]]:
     matrix, names = suite.results.matrix(solved), suite.results.task_names(solved)
     met, total = matrix.met.sum(axis=1), matrix.means.sum(axis=1)
     always, never = (names.gather(np.flatnonzero((total == end) & (met > 1))).to_list() for end in (met, 0))
-    return always, never
+    # A score with partial credit can still tell them apart.
+    scores = suite.results.matrix(suite.metric)
+    differs = np.ma.masked_array(scores.means, scores.met == 0).ptp(axis=1).filled(0) > 0
+    telling = set(suite.results.task_names(suite.metric).gather(np.flatnonzero(differs)))
+    return [name for name in always if name not in telling], [name for name in never if name not in telling]
 
 
 def answers(suite: Suite, budget: float | None, target: float | None) -> Iterator[Sentence]:

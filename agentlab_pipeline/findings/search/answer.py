@@ -171,6 +171,8 @@ class SearchAnswer:
         size = (
             f"It has {self.n_trials:,} of the whole grid's {counted(self.most_trials, 'trial')}, and has spent {money}."
         )
+        if not any(score for score, _ in self.results.by_trial.values()):
+            return ["No configuration is recommended, because every trial so far scores 0.", f"{self.reason} {size}"]
         return [*sentences(self.search, self.standing, self.scale), f"{self.reason} {size}"]
 
     @property

@@ -9,7 +9,7 @@ import polars as pl
 
 from agentlab_pipeline.analysis.search.records import Progress, Purpose, Search, Slot, Trial
 from agentlab_pipeline.findings.comparable import comparable
-from agentlab_pipeline.findings.default_score import shared_metric, task_metric
+from agentlab_pipeline.findings.default_score import shared_metric, task_metric, with_partial_rewards
 from agentlab_pipeline.store.grids import RegisteredGrid
 from agentlab_pipeline.store.search_rounds import DAMAGED
 
@@ -53,7 +53,7 @@ class Results:
 
 def results_of(scored: pl.DataFrame, cost: str) -> Results:
     """`scored` has the columns of `trials`."""
-    tasks = [comparable(trials) for trials in scored.partition_by("task")]
+    tasks = [comparable(trials) for trials in with_partial_rewards(scored).partition_by("task")]
     metric = shared_metric(task_metric(trials)[0] for trials, _ in tasks)
     by_trial = {
         (cell_id, repeat): (None if score is None else float(score), usd)

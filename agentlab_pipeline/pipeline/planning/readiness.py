@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from agentlab_pipeline.core.errors import AgentLabError, BadInputError, SetupError, StoppedError
 from agentlab_pipeline.core.stopping import Stop, stopped_by
@@ -14,6 +14,8 @@ from agentlab_pipeline.scoring.registry import checker_for
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.workspace.container.provisions import image_of
 from agentlab_pipeline.workspace.task_image import ensure_task_image
+
+_POLL_S = 0.1
 
 
 def refuse_what_lacks_means(tasks: Sequence[Task]) -> None:
@@ -65,10 +67,14 @@ def _for_each(tasks: Sequence[Task], work: Callable[[Task], object]) -> None:
         return None
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0)), "ready") as pool:
+        running = {task.name: pool.submit(fault_of, task) for task in tasks}
         try:
-            faults = {task.name: fault for task, fault in zip(tasks, pool.map(fault_of, tasks), strict=True) if fault}
+            # Polars has the system restart a wait that Ctrl-C interrupts, so one with no end would never notice.
+            while wait(running.values(), _POLL_S).not_done:
+                pass
         finally:
             stop.set()
+    faults = {name: fault for name, done in running.items() if (fault := done.result())}
     if faults:
         lines = [str(fault) for fault in faults.values()]
         rule = f"exclude:\n  - when: {{task: {json.dumps(list(faults))}}}\n    reason: cannot run here"

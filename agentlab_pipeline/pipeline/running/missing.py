@@ -47,6 +47,11 @@ def cells_to_rescore(lab: Lab, cell_ids: Iterable[str], grid: str | None) -> lis
     return list(filter(is_outdated, (TrialRequest(cell_id, grid, scope="stored") for cell_id in cell_ids)))
 
 
+def is_orphan(lab: Lab, cell_id: str) -> bool:
+    """No grid can say where its task has gone."""
+    return not lab.grids.with_cell(cell_id) and why_gone(lab.trials.cell(cell_id).task_source) is not None
+
+
 def todays_versions(source: str) -> dict[Dimension, str] | None:
     """None for a task whose folder is gone. Its cells then fail and say so, and the others go on."""
     return None if why_gone(source) else scorer_versions(load_task(source))

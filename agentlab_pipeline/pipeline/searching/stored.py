@@ -18,7 +18,7 @@ from agentlab_pipeline.store.warehouse.schema import TRIALS
 
 _TYPES = {"BIGINT": pl.Int64, "DOUBLE": pl.Float64, "BOOLEAN": pl.Boolean}
 _NAMES = [
-    *("cell_id", "repeat", "task", "synthetic", "stale", "scored_at", COST_METRIC),
+    *("cell_id", "repeat", "task", "synthetic", "stale", "scored_at", "less_protected", COST_METRIC),
     *(name for dimension, metrics in METRICS_BY_SCORER.items() for name in (f"{dimension}_version", *metrics)),
 ]
 _SCHEMA = {name: _TYPES.get(TRIALS.columns[name].type, pl.String) for name in _NAMES}

@@ -1,13 +1,14 @@
 """Tries a Harbor task before any trial, with its solution and with nothing, and records what its tests download."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from filelock import FileLock
+from cachetools import TTLCache
 
 from agentlab_pipeline.core.blobs import canonical_json, digest_of
 from agentlab_pipeline.core.errors import BadInputError, SetupError
@@ -15,6 +16,7 @@ from agentlab_pipeline.core.record import Record
 from agentlab_pipeline.core.score import Outcome
 from agentlab_pipeline.environments.digest import folder_digest
 from agentlab_pipeline.images.account import account_in
+from agentlab_pipeline.images.folder import alone
 from agentlab_pipeline.images.image import Image
 from agentlab_pipeline.scoring.checkers.harbor.protection import Protection
 from agentlab_pipeline.scoring.checkers.harbor.run import TestRun, run_tests
@@ -54,10 +56,15 @@ class Trying(NamedTuple):
     output: str = ""
 
 
+# So that each of a task's trials does not try it again. They expire, since a registry may only have been down.
+_failures: TTLCache[Path, Trying] = TTLCache(5000, ttl=600)
+_failures_lock = threading.Lock()
+
+
 def tests_digest(task: Task) -> str:
     """Of all that decides a layer's reward."""
     harbor = harbor_of(task)
-    settings = harbor.model_dump(mode="json", exclude={"agent_timeout_s", "mcp_servers"})
+    settings = harbor.model_dump(mode="json", exclude={"agent_timeout_s", "mcp_servers", "unknown_keys"})
     folders = [(task.folder / script).parent for script in (TESTS, SOLUTION)]
     return digest_of(canonical_json([ENGINE, settings, *(one.is_dir() and folder_digest(one) for one in folders)]))
 
@@ -80,8 +87,11 @@ def proven(task: Task, image: Image) -> tuple[Proof, Recording]:
         if recording.is_whole:
             with suppress(OSError, ValueError):
                 return Proof.model_validate_json(file.read_bytes()), recording
-        log.warning("Trying the tests of %s. This happens once.", task.name)
-        tried = _try_and_keep(task, image, file, recording)
+        with _failures_lock:
+            tried = _failures.get(file)
+        if tried is None:
+            log.warning("Trying the tests of %s.", task.name)
+            tried = _try_and_keep(task, image, file, recording)
     if tried.problem:
         raise SetupError(f"The Harbor task {task.name} cannot be used. {tried.problem} See: {task.check_command}")
     return tried.proof, recording
@@ -104,14 +114,17 @@ def _entry(task: Task, image: Image) -> Iterator[tuple[Path, Recording]]:
     refuse_what_is_lacking(task, image)
     folder = cache_folder() / "harbor-tasks" / digest_of(f"{image.digest} {tests_digest(task)}".encode())[:32]
     folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "lock"):
+    with alone(f"harbor-{folder.name}"):
         yield folder / "proof.json", Recording(folder)
 
 
 def _try_and_keep(task: Task, image: Image, file: Path, recording: Recording) -> Trying:
     file.unlink(missing_ok=True)
     tried = _try(task, image, recording)
-    if not tried.problem:
+    if tried.problem:
+        with _failures_lock:
+            _failures[file] = tried
+    else:
         file.write_text(tried.proof.model_dump_json())
     return tried
 
@@ -154,7 +167,8 @@ def _problem(proof: Proof, run: TestRun, solution: SolutionRun) -> str | None:
     failing = [name for name, check in run.tests.items() if check.outcome is Outcome.FAIL]
     causes += ["" if solution.ran.ok else f"{SOLUTION} failed.", run.rewards.problem]
     causes += [f"It fails {first_few(failing, 3)}." if failing else ""]
-    return f"Its solution gets {proof.reference:g}. {next(filter(None, causes), '')}".strip()
+    got = "no reward that can be used" if run.rewards.reward is None else f"{proof.reference:g}"
+    return f"Its solution gets {got}. {next(filter(None, causes), '')}".strip()
 
 
 def _lost_downloads(downloads: DownloadLog) -> str:

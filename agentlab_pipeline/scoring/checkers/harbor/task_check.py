@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from agentlab_pipeline.scoring.checkers.checker import TaskCheck, repeatability
 from agentlab_pipeline.scoring.checkers.harbor.proof import Proof, try_again
 from agentlab_pipeline.scoring.checkers.harbor.scorer import run_control
-from agentlab_pipeline.scoring.criteria import blocked, failed, passed, passed_if
+from agentlab_pipeline.scoring.criteria import blocked, failed, first_few, passed, passed_if
+from agentlab_pipeline.tasks.harbor import HARBOR_FILE
 from agentlab_pipeline.tasks.task import Task
-from agentlab_pipeline.workspace.container.provisions import image_of
+from agentlab_pipeline.workspace.container.provisions import harbor_of, image_of
 
 MOST_OUTPUT_LINES = 40
 
@@ -17,10 +18,12 @@ def check_harbor_task(task: Task, repeats: int) -> TaskCheck:
     image = image_of(task)
     (proof, problem, output), recording = try_again(task, image)
     idle = passed_if(proof.untouched < (proof.reference or 1), f"The untouched image gets {proof.untouched:g}.")
+    unknown = harbor_of(task).unknown_keys
+    warnings = [f"These keys of {HARBOR_FILE} are not known, and are ignored: {first_few(unknown)}."] * bool(unknown)
     if problem:
         criteria = {"reference_passes": failed(problem), "doing_nothing_fails": idle}
         criteria["checks_repeat"] = blocked("The reference must pass first.")
-        return TaskCheck(criteria, output="\n".join(output.strip().splitlines()[-MOST_OUTPUT_LINES:]))
+        return TaskCheck(criteria, warnings, "\n".join(output.strip().splitlines()[-MOST_OUTPUT_LINES:]))
     firsts = {False: proof.untouched} | ({} if proof.reference is None else {True: proof.reference})
     flaky = {
         f"the reward of {'the solution' if solved else 'the untouched image'}"
@@ -32,7 +35,7 @@ def check_harbor_task(task: Task, repeats: int) -> TaskCheck:
     }
     solved = "There is no solution to try." if proof.reference is None else f"Its solution gets {proof.reference:g}."
     criteria = {"reference_passes": passed(solved), "doing_nothing_fails": idle}
-    return TaskCheck(criteria | {"checks_repeat": repeatability(flaky, repeats)}, list(_warnings(proof)))
+    return TaskCheck(criteria | {"checks_repeat": repeatability(flaky, repeats)}, [*_warnings(proof), *warnings])
 
 
 def _warnings(proof: Proof) -> Iterator[str]:
