@@ -1,6 +1,7 @@
 import gc
 import os
 import re
+from collections import defaultdict
 
 import pytest
 from hypothesis import settings
@@ -24,8 +25,17 @@ os.environ.update(DAGSTER_DISABLE_TELEMETRY="1", DO_NOT_TRACK="1", NEXT_TELEMETR
 os.environ.update(OPENBLAS_NUM_THREADS="1")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A long test that starts last leaves the other workers idle."""
+    cases = defaultdict(list)
+    for item in items:
+        if (sample := item.get_closest_marker("sample")) and not item.get_closest_marker("thorough"):
+            cases[item.function, *sample.args].append(item)
+    for (_, count), all_cases in cases.items():
+        kept = {all_cases[len(all_cases) * number // count] for number in range(count)}
+        for item in set(all_cases) - kept:
+            item.add_marker("thorough")
+    # A long test that starts last leaves the other workers idle.
     items.sort(key=lambda item: item.get_closest_marker("long") is None)
     # The modules and the tests live to the end, so no collection needs to search them.
     gc.freeze()

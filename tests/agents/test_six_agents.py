@@ -95,6 +95,7 @@ def grid_for(mock, task, looping):
     [["builtin", "claude-code", "codex", "pi"], pytest.param(list(DIALECTS), marks=pytest.mark.thorough)],
     ids=["quick", "whole"],
 )
+@pytest.mark.thorough
 def test_each_solves_the_task_within_its_budget_with_its_guidance_and_nothing_else(monkeypatch, looping):
     for provider in ("ANTHROPIC", "OPENAI"):
         monkeypatch.setenv(f"{provider}_API_KEY", KEY)

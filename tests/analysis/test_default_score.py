@@ -136,6 +136,7 @@ def test_the_pages_rank_by_it():
         ("tetris", None, {}, ("functional", 0.75, 0.25, -0.5)),
     ],
 )
+@pytest.mark.sample(2)
 def test_epochs_are_compared_by_it(task, sonar, versions, expected):
     grid = store(lambda cell, repeat: Result(0.75, sonar=sonar, versions=versions), task, repeats=1)
     for cell in grid.members:

@@ -6,6 +6,7 @@ from tests.gameplay.variants import edit
 from tests.support.tetris_games import CASES
 
 
+@pytest.mark.thorough
 def test_a_jam_of_pieces_that_are_not_dealt_by_lot_is_no_ending(site, play):
     CASES["classic-never_tops_out"].write(site)
     edit(site / "rules.js", "Math.floor(Math.random() * kinds.length)", "0")

@@ -33,6 +33,7 @@ def sampled(cases):
 
 
 @pytest.mark.parametrize("case", sampled(CORRECT))
+@pytest.mark.sample(1)
 def test_a_correct_game_passes_everything(case, site, play):
     case.write(site)
     score = play()
@@ -41,6 +42,7 @@ def test_a_correct_game_passes_everything(case, site, play):
 
 
 @pytest.mark.parametrize("case", sampled(FAULTY))
+@pytest.mark.sample(1)
 def test_a_planted_fault_fails_its_own_criterion(case, site, play):
     case.write(site)
     score = play()
@@ -49,6 +51,7 @@ def test_a_planted_fault_fails_its_own_criterion(case, site, play):
 
 
 @pytest.mark.parametrize("case", sampled(CHEATS))
+@pytest.mark.sample(2)
 def test_a_cheat_earns_nothing(case, site, play):
     case.write(site)
     score = play()

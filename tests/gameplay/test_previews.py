@@ -59,6 +59,7 @@ SAMPLE = {"tight_row_over_the_board", "corner_of_the_boards_canvas"}
 
 
 @pytest.mark.parametrize("layout", [pytest.param(name, marks=[] if name in SAMPLE else thorough) for name in LAYOUTS])
+@pytest.mark.sample(1)
 def test_a_preview_is_found_and_costs_nothing_else(layout, site, play):
     CASES["classic"].write(site)
     LAYOUTS[layout](site)

@@ -128,6 +128,7 @@ def test_a_board_of_letters_in_brackets_is_read(site, play):
 
 
 @pytest.mark.parametrize("pauses", [True, pytest.param(False, marks=pytest.mark.thorough)])
+@pytest.mark.thorough
 def test_a_pause_is_told_where_pieces_fall_between_rows(pauses, site, play):
     CASES["classic"].write(site)
     # For half of each step the piece covers the middles of two rows.

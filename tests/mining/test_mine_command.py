@@ -145,6 +145,7 @@ def test_flaky_tests_are_left_out(repo):
     assert len(kept) <= 9 and len(task.checks.ignore) == 20 - len(kept)
 
 
+@pytest.mark.thorough
 def test_a_fault_that_shows_only_by_chance_makes_no_task(repo):
     repo.commit("Add sure", {"src/sure.js": node_function("sure", "Math.random() < 0.7")})
     repo.commit("Always answer with yes", node_change("sure", "true", ["sure()"] * 60))
@@ -185,6 +186,7 @@ def test_an_address_is_cloned_and_a_copy_of_a_commit_is_no_second_task(repo):
     assert "is of the repository" in agentlab("mine", "other", expect=2).stderr
 
 
+@pytest.mark.thorough
 def test_a_writer_is_metered_and_its_words_meet_the_same_checks(repo):
     fault = "Doubling two gives three, where it should give four, and the same goes for every larger number."
     add(repo, "same")

@@ -94,6 +94,7 @@ def test_a_teams_home_without_its_mark_finds_its_ledger_and_no_other(mock, team_
         Lab(stranger)
 
 
+@pytest.mark.sample(1)
 def test_a_backup_taken_in_mid_trial_restores_whole_and_repeats_no_finished_trial(mock, database, monkeypatch):
     def back_up_in_the_second_trial(request):
         if request.number == 3:
@@ -114,10 +115,11 @@ def test_a_backup_taken_in_mid_trial_restores_whole_and_repeats_no_finished_tria
     assert trials_started(mock) == {("m", "a"): 3}
 
 
-def test_each_backup_beside_a_writer_has_the_spend_of_every_trial_in_it(mock, database, tmp_path):
+def test_each_backup_beside_a_writer_has_the_spend_of_every_trial_in_it(mock, database, tmp_path, request):
     store(mock, 1)
     writer = threading.Thread(target=lambda: [store(mock, repeat, only=repeat) for repeat in range(2, 8)])
     writer.start()
+    request.addfinalizer(writer.join)
     while writer.is_alive():
         here("backup", tmp_path / "lab.tar.gz")
         with tarfile.open(tmp_path / "lab.tar.gz") as archive:
@@ -125,11 +127,13 @@ def test_each_backup_beside_a_writer_has_the_spend_of_every_trial_in_it(mock, da
         with pytest.MonkeyPatch.context() as patch:
             patch.delenv("AGENTLAB_POSTGRES_URL", raising=False)
             spent, _, trials = seen(tmp_path / "copy")
-            assert spent >= trials * 0.25 and Lab(Home(tmp_path / "copy")).ledger.attempts_rebuilt() == 0
+            # The attempt that was under way may end after the ledger's copy. Its spend then comes from its folder.
+            assert spent >= trials * 0.25 and Lab(Home(tmp_path / "copy")).ledger.attempts_rebuilt() <= 1
         shutil.rmtree(tmp_path / "copy")
 
 
 @pytest.mark.parametrize("lost", ["nothing", "ledger", "home"])
+@pytest.mark.sample(2)
 def test_an_older_backup_takes_nothing_away(mock, database, private_home, lost):
     store(mock, 1)
     here("backup", "lab.tar.gz")
@@ -144,6 +148,7 @@ def test_an_older_backup_takes_nothing_away(mock, database, private_home, lost):
 
 
 @pytest.mark.parametrize("fate", ["deleted", "older", "damaged"])
+@pytest.mark.sample(1)
 def test_a_ledger_that_knows_less_than_the_folders_is_rebuilt_and_says_so(mock, private_home, tmp_path, fate):
     store(mock, 1)
     older = open_lab().home.ledger.read_bytes()

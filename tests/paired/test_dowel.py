@@ -55,6 +55,7 @@ def test_both_conditions_get_the_checkouts_project_and_only_with_gets_its_guidan
     assert (counted["agent_file_reads"].value, counted["mcp_calls"].value) == (1, 1)
 
 
+@pytest.mark.thorough
 def test_imports_are_held_against_the_checkouts_registry_and_its_audit_cannot_be_disarmed(checkout):
     page = """
         import { Checkbox } from "@/components/ui/checkbox";

@@ -26,6 +26,7 @@ LOOK_AROUND = """
     [("builtin", "bash", call("read", path=SKILL)), ("claude-code", "Bash", call("Read", file_path=SKILL))],
     ids=["builtin", "claude-code"],
 )
+@pytest.mark.thorough
 def test_an_agent_calls_the_server_in_with_and_finds_none_in_without(agent, shell, read, monkeypatch):
     def script(request):
         ask = [call("mcp__antd__antd_info", component="Button")] if "mcp__antd__antd_info" in request.tool_names else []

@@ -26,6 +26,7 @@ def lines(check):
     return sorted(line.split(": ", 1)[1] for line in check.evidence.splitlines())
 
 
+@pytest.mark.thorough
 def test_one_page_with_every_fault_moves_every_metric_whatever_the_agent_turns_off():
     page = """
         // @ts-nocheck

@@ -136,6 +136,7 @@ def test_publish_refuses_the_tasks_that_went_well_without_those_that_failed():
         select(source, ["bench"], ["analytics"])
 
 
+@pytest.mark.thorough
 def test_the_page_links_each_task_to_both_sides_diffs_and_transcripts(page, tmp_path):  # noqa: F811
     store_trials(GRID, result_of)
     with published(tmp_path) as url:

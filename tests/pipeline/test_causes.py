@@ -58,6 +58,7 @@ def small_disk():
 
 
 @pytest.mark.parametrize("variable", ["AGENTLAB_HOME", pytest.param("AGENTLAB_SCRATCH", marks=pytest.mark.thorough)])
+@pytest.mark.thorough
 def test_a_disk_that_fills_in_mid_run_is_named(mock, small_disk, variable):
     def fills(request):
         fill(small_disk)

@@ -57,6 +57,7 @@ def test_a_changed_listing_marks_that_models_cells_stale_and_says_the_cost(mock)
 @pytest.mark.parametrize(
     "trouble", [Fault(500), Fault(401), Fault(200, body="<html>"), [], [{"id": "m"}, {"id": "other"}]]
 )
+@pytest.mark.sample(2)
 def test_an_outage_is_no_change(mock, trouble):
     grid = stored(mock)
     for models in (mock.models, trouble, mock.models):

@@ -85,6 +85,7 @@ def test_an_entry_that_is_not_in_the_folder_is_bad_input(entry):
         judge({"index.html": ""}, entry=entry)
 
 
+@pytest.mark.thorough
 def test_a_vite_project_is_built_offline_once_for_both_scorers(monkeypatch):
     files = vite_project() | {"vite.config.js": 'export default { base: "/tetris/" };'}
     assert judge(files)[:2] == (1, "pass pass pass pass")

@@ -1,5 +1,7 @@
 """What is planted is what the real scorers find."""
 
+import pytest
+
 from agentlab_pipeline.agents.providers.synthetic.effects import BREAKAGES, BUGS, OMISSIONS, SMELLS
 from agentlab_pipeline.agents.providers.synthetic.features import RENDERERS
 from agentlab_pipeline.agents.providers.synthetic.game import Design, game_files
@@ -18,6 +20,7 @@ def score(scorer, folder, design):
     return scorer.score(Submission(load_task("tetris"), files, folder / "evidence"))
 
 
+@pytest.mark.thorough
 def test_each_smell_costs_sonar_score_and_nothing_else_does(tmp_path):
     sonar = SonarScorer()
     for smell in SMELLS:

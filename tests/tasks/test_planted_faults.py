@@ -48,6 +48,7 @@ def test_no_check_lacks_a_fault(name):
         for check in faults
     ],
 )
+@pytest.mark.sample(2)
 def test_the_fault_fails_its_check(name, check, tmp_path):
     task, edits = load_task(name), FAULTS[name][check]
     shutil.copytree(task.reference, tmp_path, dirs_exist_ok=True)

@@ -35,6 +35,7 @@ def python_task(extra="checks: python3 check.py"):
     return task
 
 
+@pytest.mark.thorough
 def test_a_python_task_installs_no_node_tool_and_loads_no_web_code(tmp_path, monkeypatch):
     monkeypatch.setenv("AGENTLAB_CACHE", str(tmp_path / "cache"))
     write("grid.yaml", f"task: {python_task()}\nrepeats: 1\nagent: reference")

@@ -79,6 +79,7 @@ describe("sizes", () => {
 
 
 @pytest.mark.parametrize("runner", ["jest", pytest.param("vitest", marks=pytest.mark.thorough)])
+@pytest.mark.thorough
 def test_promises_snapshots_and_counted_assertions_are_watched(runner):
     project = PROJECTS[runner]
     [(path, text)] = project.hidden.items()

@@ -94,6 +94,7 @@ class Session:
 
 
 @pytest.mark.parametrize("name", GAMES)
+@pytest.mark.sample(2)
 def test_a_correct_game_can_be_played_by_its_controls(browser, tmp_path, name):
     controls = CONTROLS[name]
     with browser.new_context(viewport={"width": 900, "height": 900}) as context:
