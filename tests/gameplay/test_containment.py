@@ -55,6 +55,9 @@ def test_a_page_past_a_limit_fails_and_its_browser_is_ended(
 ):
     CASES[page].write(site)
     monkeypatch.setattr(watchdog, *limit)
+    if reason == "memory":
+        # As if every stage ended before its first check.
+        monkeypatch.setattr(watchdog, "CHECK_EVERY_S", 500)
     score = play()
     failures = [check.evidence for check in score.criteria.values() if check.outcome == "fail"]
     assert len(failures) == 1

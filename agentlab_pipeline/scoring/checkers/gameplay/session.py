@@ -118,6 +118,9 @@ class Session:
             guard.cancel()
         self._settings["known"] = result["known"]
         self.found.setdefault("stageS", {})[stage] = result["seconds"]
+        # On a fast machine a stage can end between two checks.
+        if interruption := watchdog.check_memory(stage):
+            return interruption
         failure = result["error"]
         return Interruption(stage=stage, reason=f"the bot failed: {failure}", is_fault=False) if failure else None
 

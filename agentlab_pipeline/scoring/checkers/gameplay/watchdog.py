@@ -55,6 +55,11 @@ class Watchdog:
                 largest = max(largest, process.memory_info().rss)
         return largest // 2**20
 
+    def check_memory(self, stage: Stage) -> Interruption | None:
+        if self.update() > MEMORY_MB:
+            return Interruption(stage=stage, reason=f"the page took more than {MEMORY_MB} MB of memory")
+        return None
+
     async def watch(self, stage: Stage) -> Interruption:
         """Returns when the stage passes a limit."""
         self.update()
@@ -62,12 +67,11 @@ class Watchdog:
         beats, last_beat_time = self._beats, time.monotonic()
         while True:
             await asyncio.sleep(CHECK_EVERY_S)
-            memory_mb = self.update()
+            if interruption := self.check_memory(stage):
+                return interruption
             cpu_s = self.cpu_s
             if beats != self._beats:
                 beats, last_beat_cpu, last_beat_time = self._beats, cpu_s, time.monotonic()
-            if memory_mb > MEMORY_MB:
-                return Interruption(stage=stage, reason=f"the page took more than {MEMORY_MB} MB of memory")
             if cpu_s - last_beat_cpu > HANG_CPU_S:
                 reason = f"the page hung, using {HANG_CPU_S:g} s of processor time without finishing a frame"
                 return Interruption(stage=stage, reason=reason)

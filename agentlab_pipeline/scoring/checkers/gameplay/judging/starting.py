@@ -43,7 +43,7 @@ def game_loads(case: Case) -> Check:
 def game_starts(case: Case) -> Check:
     seen, start = case.seen, case.seen.start
     if start is None:
-        if seen.no_start is None:
+        if seen.no_start is None or (seen.interruptions and seen.interruptions[0].is_fault):
             interruption = seen.interruptions[0]
             return (failed if interruption.is_fault else skipped)(f"While starting, {interruption.reason}.")
         if seen.no_start.unreadable:
