@@ -98,12 +98,19 @@ def is_noise(path: str) -> bool:
     return bool(_CACHED.fullmatch(path) or _RESTAMPED.fullmatch(path))
 
 
-def _file_digest(file: Path, mode: int, *, is_shadow: bool) -> str:
+@contextmanager
+def readable(path: Path, mode: int) -> Iterator[None]:
+    """An image may hold files and folders that even their owner cannot read. `mode` is as `stat` gives it."""
+    needed = stat.S_IRUSR | (stat.S_IXUSR if stat.S_ISDIR(mode) else 0)
     with ExitStack() as cleanup:
-        if not mode & stat.S_IRUSR:
-            file.chmod(mode | stat.S_IRUSR)
-            cleanup.callback(file.chmod, mode)
-        opened = cleanup.enter_context(file.open("rb"))
+        if ~mode & needed:
+            path.chmod(stat.S_IMODE(mode) | needed)
+            cleanup.callback(path.chmod, stat.S_IMODE(mode))
+        yield
+
+
+def _file_digest(file: Path, mode: int, *, is_shadow: bool) -> str:
+    with readable(file, mode), file.open("rb") as opened:
         if is_shadow and file.stat().st_size < 2**20:
             return hashlib.sha256(_SHADOW_DAY.sub(rb"\1", opened.read())).hexdigest()
         return hashlib.file_digest(opened, "sha256").hexdigest()

@@ -11,7 +11,7 @@ from pathlib import Path
 from agentlab_pipeline.core.blobs import canonical_json, digest_of
 from agentlab_pipeline.core.errors import SetupError
 from agentlab_pipeline.core.record import Record
-from agentlab_pipeline.images.content import image_digest, taken_over
+from agentlab_pipeline.images.content import image_digest, is_noise, taken_over
 from agentlab_pipeline.images.context import context_digest
 from agentlab_pipeline.images.dockerfile import read_dockerfile
 from agentlab_pipeline.images.folder import alone, store_folder, store_part, work_folder
@@ -20,7 +20,7 @@ from agentlab_pipeline.images.names import full_name
 from agentlab_pipeline.images.sharing import drop_unused_files, share_files
 from agentlab_pipeline.images.source import ImageSource
 
-_DIGEST = re.compile(r"[0-9a-f]{64}")
+DIGEST = re.compile(r"[0-9a-f]{64}")
 
 
 class Stored(Record):
@@ -31,6 +31,8 @@ class Stored(Record):
     added: datetime
     # Of all its files, though other images may share them.
     size_bytes: int
+    # The part of `image_digest`'s `copied` that makes a difference, so that the digest can be checked.
+    copied: tuple[str, ...] = ()
 
 
 def source_key(source: ImageSource) -> str:
@@ -95,7 +97,10 @@ def add_image(
                 {one.status.st_ino: one.status.st_size for one in entries if stat.S_ISREG(one.status.st_mode)}.values()
             )
             origin = str(source.name or source.dockerfile) if source else origin
-            stored = Stored(digest=digest, config=config, source=origin, added=datetime.now(UTC), size_bytes=size)
+            counted = tuple(sorted({one.content for one in entries if one.content in copied and is_noise(one.path)}))
+            stored = Stored(
+                digest=digest, config=config, source=origin, added=datetime.now(UTC), size_bytes=size, copied=counted
+            )
             (staged / "image.json").write_text(stored.model_dump_json())
             with alone("images"):
                 if _described(digest) is None:
@@ -117,6 +122,11 @@ def pin_image(key: str, image: Image) -> None:
     partial.replace(partial.with_name(key))
 
 
+def pins(digests: Collection[str]) -> list[Path]:
+    """The files, named by their keys, that pin a source to one of these."""
+    return [file for file in sorted(store_folder().glob("sources/[!.]*")) if file.read_text() in digests]
+
+
 def remove_image(digest: str) -> None:
     with alone("images"):
         with work_folder() as removed:
@@ -133,7 +143,7 @@ def _place(digest: str) -> Path:
 
 
 def _described(digest: str) -> Stored | None:
-    if not _DIGEST.fullmatch(digest):
+    if not DIGEST.fullmatch(digest):
         return None
     try:
         stored = Stored.model_validate_json((_place(digest) / "image.json").read_bytes())

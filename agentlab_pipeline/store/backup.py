@@ -5,12 +5,15 @@ import tarfile
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import select
 
 from agentlab_pipeline.core.errors import BadInputError
+from agentlab_pipeline.images.archive import pack_images
 from agentlab_pipeline.store.atomic import is_draft, new_file, staging_folder
 from agentlab_pipeline.store.home import Home
+from agentlab_pipeline.store.images import cells_by_image
 from agentlab_pipeline.store.ledger.database import Database
 from agentlab_pipeline.store.ledger.engines import open_sqlite
 from agentlab_pipeline.store.ledger.schema import KEY_COLUMNS
@@ -22,8 +25,15 @@ def kept_paths(home: Home) -> list[Path]:
     return [home.grids, home.trials, home.blobs, home.environments, home.damaged, *settings]
 
 
-def write_backup(database: Database, home: Home, file: Path) -> int:
-    """Returns how many attempts it holds. A backup that is there already stays until the new one is whole."""
+class Held(NamedTuple):
+    attempts: int
+    images: list[str]
+    # Trials ran in these too.
+    images_left_out: list[str]
+
+
+def write_backup(database: Database, home: Home, file: Path, *, with_images: bool = True) -> Held:
+    """A backup that is there already stays until the new one is whole."""
     file = file.resolve()
     if file.is_dir() or not file.parent.is_dir():
         raise BadInputError(f"{file} must be a file in a folder that exists.")
@@ -49,7 +59,9 @@ def write_backup(database: Database, home: Home, file: Path) -> int:
                 # Otherwise the archive keeps every entry in memory.
                 archive.members.clear()  # type: ignore[attr-defined]
                 archive.inodes.clear()  # type: ignore[attr-defined]
-    return len(known)
+            used = sorted(cells_by_image(home))
+            packed = pack_images(archive, used if with_images else [])
+    return Held(len(known), packed, sorted({*used} - {*packed}))
 
 
 def _is_backup(home: Home, file: Path) -> bool:

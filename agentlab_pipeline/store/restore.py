@@ -4,12 +4,14 @@ import gzip
 import shutil
 import tarfile
 import zlib
+from contextlib import ExitStack
 from pathlib import Path
 
 from sqlalchemy import Connection, select
 from sqlalchemy.exc import DatabaseError
 
 from agentlab_pipeline.core.errors import BadInputError
+from agentlab_pipeline.images.archive import IMAGES, ImageUnpacker
 from agentlab_pipeline.store.atomic import staging_folder, sync, write_file
 from agentlab_pipeline.store.backup import kept_paths
 from agentlab_pipeline.store.home import Home
@@ -19,6 +21,7 @@ from agentlab_pipeline.store.ledger.merge import have_diverged, merge_ledger
 from agentlab_pipeline.store.ledger.pairing import holds_attempts_of
 from agentlab_pipeline.store.ledger.schema import attempts
 from agentlab_pipeline.store.ledger.tables import create_tables, identity_of
+from agentlab_pipeline.workspace.sandbox.backend import workspace_owner
 
 
 def restore_backup(home: Home, file: Path) -> None:
@@ -49,13 +52,19 @@ def restore_backup(home: Home, file: Path) -> None:
 
 
 def _unpack(file: Path, copy: Home) -> None:
-    """Only plain files, and only where a backup puts them."""
+    """Only plain files, and only where a backup puts them. Its images go to the machine's store."""
     places = [copy.ledger, *kept_paths(copy)]
     if not file.is_file():
         raise BadInputError(f"{file} is not a file.")
     try:
-        with gzip.open(file) as stream, tarfile.open(fileobj=stream, mode="r|") as archive:
-            for entry in archive:
+        with gzip.open(file) as stream, tarfile.open(fileobj=stream, mode="r|") as archive, ExitStack() as cleanup:
+            images = ImageUnpacker(cleanup)
+            while entry := archive.next():
+                # Otherwise the archive keeps every entry in memory.
+                archive.members.clear()  # type: ignore[attr-defined]
+                if entry.name.startswith(f"{IMAGES}/"):
+                    images.unpack(archive, entry)
+                    continue
                 path = copy.root / entry.name
                 if ".." in path.parts or not entry.isfile() or not any(map(path.is_relative_to, places)):
                     raise BadInputError(f"{file} is no backup of Agent Lab's: it holds {entry.name!r}.")
@@ -69,10 +78,11 @@ def _unpack(file: Path, copy: Home) -> None:
             # The checksum is at the very end.
             while stream.read(2**20):
                 pass
+            if not copy.ledger.is_file():
+                raise BadInputError(f"{file} is no backup of Agent Lab's: it holds no ledger.")
+            images.store(workspace_owner())
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise BadInputError(f"{file} is damaged, or is no backup of Agent Lab's. Nothing was restored.") from error
-    if not copy.ledger.is_file():
-        raise BadInputError(f"{file} is no backup of Agent Lab's: it holds no ledger.")
 
 
 def _pair_with_postgres(home: Home, copy: Home, backup: Connection) -> None:

@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from agentlab_pipeline.cli.output import JsonOption, print_json, say
+from agentlab_pipeline.cli.output import JsonOption, print_json, say, warn
 from agentlab_pipeline.core.errors import BadInputError
 
 
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The archive to write, such as lab.tar.gz.")],
+    images: Annotated[bool, typer.Option(help="Include the container images that its trials ran in.")] = True,
     as_json: JsonOption = False,
 ) -> None:
     """Write the trials, grids and spend to one file. Trials may be running."""
@@ -23,8 +24,11 @@ def command(
     # An empty backup from the wrong folder would take the place of a good one.
     if not (home.trials.exists() or home.grids.exists()):
         raise BadInputError(f"{home.root} holds no grid or trial. Check the working folder and AGENTLAB_HOME.")
-    attempts = write_backup(open_lab().ledger.database, home, file)
+    held = write_backup(open_lab().ledger.database, home, file, with_images=images)
     if as_json:
-        print_json({"file": str(file.resolve()), "attempts": attempts})
+        print_json({"file": str(file.resolve()), **held._asdict()})
     else:
-        say(f"{file} holds {counted(attempts, 'attempt')} of {home.root}. `agentlab restore` reads it.")
+        further = f", and {counted(len(held.images), 'image')}" * bool(held.images)
+        say(f"{file} holds {counted(held.attempts, 'attempt')} of {home.root}{further}. `agentlab restore` reads it.")
+    if images and held.images_left_out:
+        warn(f"It lacks {counted(len(held.images_left_out), 'image')} that trials ran in. Check AGENTLAB_IMAGES.")

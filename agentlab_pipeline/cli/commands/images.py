@@ -22,11 +22,13 @@ def command(
     """List the container images that were pulled or built for tasks, or remove some."""
     from agentlab_pipeline.images.folder import store_folder
     from agentlab_pipeline.images.store import remove_image, stored_images
+    from agentlab_pipeline.store.home import Home
+    from agentlab_pipeline.store.images import cells_by_image
 
     if force and not remove:
         raise BadInputError("--force needs --remove.")
     images = stored_images()
-    cells = _cells_by_image() if images else Counter()
+    cells = cells_by_image(Home.from_environment()) if images else Counter()
     removed = list(dict.fromkeys(_chosen(typed, [image.digest for image in images]) for typed in remove or ()))
     if not force and (needed := [digest[:_SHOWN] for digest in removed if cells[digest]]):
         raise BadInputError(f"Stored trials ran in {', '.join(needed)}, and may need it to be rescored. See --force.")
@@ -55,13 +57,3 @@ def _chosen(typed: str, digests: Collection[str]) -> str:
     if not found:
         raise BadInputError(f"No image's digest starts with {typed}. `agentlab images` lists them.")
     return found[0]
-
-
-def _cells_by_image() -> Counter[str | None]:
-    """Those with trials, in this home. Other homes may use the same images."""
-    from agentlab_pipeline.store.home import Home
-    from agentlab_pipeline.store.trials import Trials
-
-    trials = Trials(Home.from_environment(), on_change=lambda _: None)
-    cells = (cell for cell in map(trials.find_cell, trials.cell_ids()) if cell and cell.brief.image)
-    return Counter(cell.brief.image for cell in cells if any(trials.history(cell.id).all_trials()))
