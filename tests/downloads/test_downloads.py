@@ -173,6 +173,30 @@ def test_apt_gets_several_packages_from_an_index_whose_date_has_passed(served, m
     assert printed.split()[0] == hashlib.sha256(b"".join(debs.values())).hexdigest()
 
 
+def test_an_images_host_that_comes_to_lead_to_this_machine_is_not_recorded(served):
+    with Server() as inner:
+        inner.pages["/"] = b"private"
+        with served(Registries([], {}, if_public=[inner.url])) as (sandbox, log):
+            assert said(sandbox, f"curl -so /dev/null -w '%{{http_code}}' {inner.url}/") == "502"
+    assert not inner.requests and "leads to a private address" in log.failed[0]
+
+
+@pytest.mark.thorough
+@pytest.mark.skipif(not Path("/usr/bin/mvn").exists(), reason="needs Maven")
+def test_maven_resolves(served, mirror):
+    parent = "<groupId>g</groupId><artifactId>parent</artifactId><version>1</version>"
+    project = "<project><modelVersion>4.0.0</modelVersion>{}<packaging>pom</packaging></project>"
+    mirror.pages["/g/parent/1/parent-1.pom"] = project.format(parent).encode()
+    central = f"<repositories><repository><id>central</id><url>{mirror.url}</url></repository></repositories>"
+    pom = project.format(f"<parent>{parent}</parent><artifactId>child</artifactId>{central}")
+    command = (
+        f"echo '{pom}' > pom.xml; mvn -q -B -Dmaven.repo.local=m2 validate > log && ls m2/g/parent/1/*.pom || cat log"
+    )
+    settings = [Mount(folder, str(folder)) for name in ("maven", "java-*") for folder in Path("/etc").glob(name)]
+    printed = recorded_and_replayed(served, mirror, mirror.registries, command, mounts=settings)
+    assert printed == "m2/g/parent/1/parent-1.pom"
+
+
 def test_git_clones(served, tmp_path):
     git = ["git", "-C", tmp_path, "-c", "user.name=a", "-c", "user.email=a@b"]
     subprocess.run([*git, "init", "-q"], check=True)

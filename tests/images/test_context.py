@@ -195,8 +195,8 @@ def test_an_images_sources_open_no_private_host(tmp_path, monkeypatch):
     (etc / "apt/sources.list.d/link.list").symlink_to(tmp_path / "outside")
     image = Image(digest="", root=tmp_path / "root")
     assert set(source_hosts(image)) == {*addresses, "localhost"}
-    opened = set(registries_for(image).addresses) - set(registries_for().addresses)
-    assert opened == {"http://mirror.example", "https://mirror.example"}
+    assert registries_for(image).addresses == registries_for().addresses
+    assert registries_for(image).if_public == ["http://mirror.example", "https://mirror.example"]
     assert all(
         map(is_private_address, ("::1", "::ffff:192.168.0.1", "fd00::1", "169.254.0.1", "100.64.0.1", "0.0.0.0"))
     )

@@ -129,6 +129,21 @@ def test_the_operators_proxy_gets_its_login_and_only_the_registrys_requests(only
     assert headers["Proxy-Authorization"] == f"Basic {base64.b64encode(b'me:p@ss').decode()}"
 
 
+@pytest.mark.parametrize("method", ["GET", "CONNECT"])
+@pytest.mark.parametrize("trusted", [False, True])
+def test_an_images_host_that_comes_to_lead_to_this_machine_gets_nothing(only_our_settings, method, trusted):
+    with Server() as inner:
+        inner.pages["/"] = b"private"
+        address = ("localhost", inner.server_port)
+        with serving(proxy := Proxy([address] * trusted, if_public=[address])) as port:
+            connection = HTTPConnection("127.0.0.1", port)
+            connection.request(method, ("http://{}:{}/" if method == "GET" else "{}:{}").format(*address))
+            status = connection.getresponse().status
+            connection.close()
+    assert (status, proxy.refused) == ((200, []) if trusted else (502, [address]))
+    assert len(inner.requests) == (trusted and method == "GET")
+
+
 def test_a_mirror_with_its_own_certificate_is_reached_through_the_operators_proxy(build, tmp_path, monkeypatch):
     pem = tmp_path / "with-its-key.pem"
     make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=mirror -days 1"

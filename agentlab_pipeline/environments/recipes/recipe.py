@@ -74,6 +74,8 @@ class Registries(NamedTuple):
     certificates: Sequence[str] = ()
     # One that only the tool's own settings name.
     proxy: str = ""
+    # Addresses that an image chose, and not the operator. They are reached only where they lead to a public one.
+    if_public: Sequence[str] = ()
 
 
 class Resolution(NamedTuple):

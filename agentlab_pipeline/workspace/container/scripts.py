@@ -15,6 +15,7 @@ from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.workspace.container.provisions import container_provisions, harbor_of
 from agentlab_pipeline.workspace.downloads import DownloadLog, Recording, served_downloads
 from agentlab_pipeline.workspace.install.image.registries import registries_for
+from agentlab_pipeline.workspace.install.java import JAVA_VARIABLES
 from agentlab_pipeline.workspace.sandbox import CommandResult, Mount, Provisions, Sandbox
 from agentlab_pipeline.workspace.scratch import scratch_folder
 
@@ -45,7 +46,9 @@ def script_sandbox(
 
         def make(mounts: Sequence[Mount], env: Mapping[str, str]) -> Sandbox:
             mounts = [Mount(copy, f"/{folder.name}", "writable"), *mounts]
-            return Sandbox(copy, mounts=mounts, env=env, provisions=provisions, with_node=False)
+            own = {**(provisions.root.environment if provisions.root else {}), **provisions.env}
+            joined = {name: f"{own[name]} {env[name]}" for name in JAVA_VARIABLES if name in own}
+            return Sandbox(copy, mounts=mounts, env={**env, **joined}, provisions=provisions, with_node=False)
 
         with served_downloads(make, recording, registries) as opened:
             yield opened

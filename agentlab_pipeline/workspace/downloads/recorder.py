@@ -3,9 +3,9 @@
 import ssl
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from typing import Protocol
+from typing import Any, Protocol
 
 import httpx2
 
@@ -13,8 +13,8 @@ from agentlab_pipeline.core.stopping import Stop
 from agentlab_pipeline.environments.recipes.recipe import Registries
 from agentlab_pipeline.workspace.downloads.log import DownloadLog
 from agentlab_pipeline.workspace.downloads.recording import Answer, Body, Recording, Request
-from agentlab_pipeline.workspace.install.network import allowed_addresses, trusted_certificates
-from agentlab_pipeline.workspace.install.proxy import TIMEOUT_S, Proxy, address_of
+from agentlab_pipeline.workspace.install.network import proxy_to, trusted_certificates
+from agentlab_pipeline.workspace.install.proxy import TIMEOUT_S, address_of
 
 # For downloads that are still going when the sandbox has closed.
 LONGEST_WAIT_S = 600
@@ -33,9 +33,9 @@ class Client(Protocol):
 
 class Recorder:
     def __init__(self, registries: Registries, recording: Recording, log: DownloadLog) -> None:
-        self.allowed = allowed_addresses(registries)
+        self._proxy = proxy_to(registries)
+        self.allowed = self._proxy.allowed
         self._recording, self._log = recording, log
-        self._proxy = Proxy(self.allowed, registries.proxy)
         self._certificates = trusted_certificates(registries).decode()
         self._clients: dict[str | None, httpx2.Client] = {}
         self._going: list[str] = []
@@ -48,7 +48,7 @@ class Recorder:
         method = "POST" if request.posted else "GET"
         with self._counted(request.url):
             try:
-                with self._http(request.url).stream(method, request.url, headers=headers, content=posted) as response:
+                with self._stream(method, request.url, headers, posted) as response:
                     if response.status_code >= 500 or response.status_code in _PASSING:
                         self._log.fail(request.url, f"status {response.status_code}")
                         return False
@@ -88,9 +88,19 @@ class Recorder:
         body = Body.kept(chunks())
         self._recording.add(Answer(request=request, status=response.status_code, headers=headers, body=body))
 
-    def _http(self, url: str) -> httpx2.Client:
+    def _stream(
+        self, method: str, url: str, headers: dict[str, str], posted: bytes
+    ) -> AbstractContextManager[httpx2.Response]:
         upstream = self._proxy.upstream_for(url.partition(":")[0], address_of(url))
-        proxy = upstream.geturl() if upstream else None
+
+        def check_peer(event: str, found: dict[str, Any]) -> None:
+            if event == "connection.connect_tcp.complete" and not upstream:
+                self._proxy.check_peer(address_of(url), found["return_value"].get_extra_info("socket"))
+
+        client = self._http(upstream.geturl() if upstream else None)
+        return client.stream(method, url, headers=headers, content=posted, extensions={"trace": check_peer})
+
+    def _http(self, proxy: str | None) -> httpx2.Client:
         with self._changed:
             if self._closed:
                 raise ConnectionAbortedError("the sandbox has closed")

@@ -14,6 +14,7 @@ from agentlab_pipeline.workspace.downloads.recorder import Recorder
 from agentlab_pipeline.workspace.downloads.recording import Recording, Setting
 from agentlab_pipeline.workspace.downloads.server import DownloadServer
 from agentlab_pipeline.workspace.downloads.uv_installer import uv_programs
+from agentlab_pipeline.workspace.install.java import TRUST_STORE, java_variables, trust_store
 from agentlab_pipeline.workspace.install.network import BUNDLE_VARIABLES, LOOPBACK, PROXY_PORT, OpenSandbox
 from agentlab_pipeline.workspace.install.proxy import Serve, accepting
 from agentlab_pipeline.workspace.sandbox import Mount, Sandbox
@@ -31,6 +32,7 @@ _ENVIRONMENT = {
     **dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join([*LOOPBACK, "0.0.0.0", "::1"])),
     **dict.fromkeys((*BUNDLE_VARIABLES, "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO", "npm_config_cafile"), _AUTHORITY),
     **{variable: f"{_FOLDER}/{name}" for variable, name in _SETTINGS.items()},
+    **java_variables(_FOLDER),
     "npm_config_offline": "false",
     # Whether these ask depends on the date, or they post.
     "npm_config_audit": "false",
@@ -83,7 +85,8 @@ def _served(make: OpenSandbox, server: DownloadServer) -> Iterator[Sandbox]:
     ]
     with scratch_folder() as scratch, open_handover() as handover:
         files = {name: (Path(__file__).parent / "inside" / name).read_bytes() for name in _SETTINGS.values()}
-        for name, content in (files | {Path(_AUTHORITY).name: server.certificate}).items():
+        files |= {Path(_AUTHORITY).name: server.certificate, TRUST_STORE: trust_store(server.certificate)}
+        for name, content in files.items():
             (scratch / name).write_bytes(content)
             (scratch / name).chmod(0o644)
             mounts.append(Mount(scratch / name, f"{_FOLDER}/{name}"))

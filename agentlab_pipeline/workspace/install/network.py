@@ -21,7 +21,7 @@ PROXY_PORT = 24818
 LOOPBACK = ("127.0.0.1", "localhost")
 _BUNDLE = f"{TOOLS}/certificates.pem"
 BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS")
-_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 
 OpenSandbox = Callable[[Sequence[Mount], Mapping[str, str]], Sandbox]
 
@@ -29,9 +29,8 @@ OpenSandbox = Callable[[Sequence[Mount], Mapping[str, str]], Sandbox]
 @contextmanager
 def online_sandbox(registries: Registries, make: OpenSandbox) -> Iterator[tuple[Sandbox, list[Address]]]:
     """Also gives the addresses that were refused so far. `make` gets the mounts and variables that it must add."""
-    allowed = allowed_addresses(registries)
-    local = {port: (host, port) for host, port in allowed if host in LOOPBACK and port >= 1024}
-    proxy = Proxy(allowed, registries.proxy)
+    proxy = proxy_to(registries)
+    local = {port: (host, port) for host, port in proxy.allowed if host in LOOPBACK and port >= 1024}
     env = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), f"http://127.0.0.1:{PROXY_PORT}")
     env |= dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join(LOOPBACK) if local else "")
     folders = [unquote(urlsplit(one).path) for one in registries.addresses if one.startswith("file:")]
@@ -49,13 +48,14 @@ def online_sandbox(registries: Registries, make: OpenSandbox) -> Iterator[tuple[
                 yield sandbox, proxy.refused
 
 
-def allowed_addresses(registries: Registries) -> list[Address]:
+def proxy_to(registries: Registries) -> Proxy:
     further = os.environ.get(HOSTS_VARIABLE, "").replace(",", " ").split()
     urls = [*registries.addresses, *(host if "://" in host else f"https://{host}" for host in further)]
     try:
-        return [address_of(url) for url in urls if url.startswith(("http://", "https://"))]
+        trusted = [address_of(url) for url in urls if url.startswith(("http://", "https://"))]
     except ValueError as error:
         raise SetupError(f"A registry's address, or one in {HOSTS_VARIABLE}, is not valid: {error}.") from None
+    return Proxy(trusted, registries.proxy, [address_of(url) for url in registries.if_public])
 
 
 def trusted_certificates(registries: Registries) -> bytes:
@@ -65,5 +65,5 @@ def trusted_certificates(registries: Registries) -> bytes:
     found: list[bytes] = []
     for path in dict.fromkeys(filter(None, [*named, *registries.certificates])):
         with suppress(OSError):
-            found += _CERTIFICATE.findall(Path(path).expanduser().read_bytes())
+            found += CERTIFICATE.findall(Path(path).expanduser().read_bytes())
     return b"".join(certificate + b"\n" for certificate in dict.fromkeys(found))

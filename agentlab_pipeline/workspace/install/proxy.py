@@ -12,6 +12,8 @@ from http.server import BaseHTTPRequestHandler
 from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
+from agentlab_pipeline.workspace.install.private import is_private_address
+
 TIMEOUT_S = 300
 MOST_CONNECTIONS = 256
 _CHUNK_BYTES = 2**16
@@ -27,10 +29,13 @@ def address_of(url: str) -> Address:
 
 
 class Proxy:
-    """`upstream` is the operator's own proxy, where the variables name none. Its login never enters the sandbox."""
+    """`upstream` is the operator's own proxy, where the variables name none. Its login never enters the sandbox.
 
-    def __init__(self, allowed: Collection[Address], upstream: str = "") -> None:
-        self._allowed = set(allowed)
+    `if_public` are allowed too, but never on this machine or a private network.
+    """
+
+    def __init__(self, trusted: Collection[Address], upstream: str = "", if_public: Collection[Address] = ()) -> None:
+        self._trusted, self.allowed = set(trusted), {*trusted, *if_public}
         self._proxies = ({"all": upstream} if upstream else {}) | getproxies_environment()
         self.refused: list[Address] = []
 
@@ -42,15 +47,31 @@ class Proxy:
         return accepting(serve | {one: self._forwarder(address) for one, address in direct.items()})
 
     def allows(self, address: Address) -> bool:
-        if address not in self._allowed and address not in self.refused and len(self.refused) < 20:
-            self.refused.append(address)
-        return address in self._allowed
+        if address not in self.allowed:
+            self._refuse(address)
+        return address in self.allowed
+
+    def check_peer(self, address: Address, server: socket.socket) -> None:
+        """For each connection, before a byte is sent, since a name can lead elsewhere at every look-up."""
+        if address not in self._trusted and is_private_address(server.getpeername()[0]):
+            server.close()
+            self._refuse(address)
+            raise ConnectionRefusedError(f"{address[0]} leads to a private address")
+
+    def connect(self, address: Address) -> socket.socket:
+        server = socket.create_connection(address, TIMEOUT_S)
+        self.check_peer(address, server)
+        return server
 
     def upstream_for(self, scheme: str, address: Address) -> SplitResult | None:
         url = self._proxies.get(scheme) or self._proxies.get("all")
         if not url or proxy_bypass_environment(f"{address[0]}:{address[1]}", self._proxies):
             return None
         return urlsplit(url if "://" in url else f"http://{url}")
+
+    def _refuse(self, address: Address) -> None:
+        if address not in self.refused and len(self.refused) < 20:
+            self.refused.append(address)
 
     def _forwarder(self, address: Address) -> Callable[[socket.socket], None]:
         def forward(client: socket.socket) -> None:
@@ -100,7 +121,8 @@ class _Handler(BaseHTTPRequestHandler):
         if not self.server.allows(address):
             return self.send_error(403, "Not a registry")
         try:
-            server = _tunnel(address, self.server.upstream_for("https", address))
+            upstream = self.server.upstream_for("https", address)
+            server = _tunnel(address, upstream) if upstream else self.server.connect(address)
         except (OSError, http.client.HTTPException):
             return self.send_error(502, "The registry cannot be reached")
         with server:
@@ -118,6 +140,8 @@ class _Handler(BaseHTTPRequestHandler):
         target = url._replace(scheme="http" if upstream else "", netloc=host if upstream else "", fragment="").geturl()
         with closing(_connection(address, upstream)) as server:
             try:
+                if not upstream:
+                    server.sock = self.server.connect(address)
                 server.request(self.command, target, headers=headers | {"Host": host} | _login(upstream))
                 answer = server.getresponse()
             except (OSError, http.client.HTTPException):
@@ -150,9 +174,7 @@ def _login(upstream: SplitResult | None) -> dict[str, str]:
     return {"Proxy-Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
 
 
-def _tunnel(address: Address, upstream: SplitResult | None) -> socket.socket:
-    if upstream is None:
-        return socket.create_connection(address, TIMEOUT_S)
+def _tunnel(address: Address, upstream: SplitResult) -> socket.socket:
     connection = http.client.HTTPConnection(*address_of(upstream.geturl()), timeout=TIMEOUT_S)
     connection.connect()
     if upstream.scheme == "https":

@@ -10,6 +10,7 @@ from pathlib import Path
 from agentlab_pipeline.environments.recipes.recipe import Registries
 from agentlab_pipeline.images.image import Image
 from agentlab_pipeline.images.paths import on_host
+from agentlab_pipeline.workspace.install.java import TRUST_STORE, java_variables, trust_store
 from agentlab_pipeline.workspace.install.network import BUNDLE_VARIABLES, PROXY_PORT, trusted_certificates
 
 # Where a RUN sees the folder, and its name as a build context.
@@ -20,6 +21,7 @@ _CERTIFICATES = f"{GIVEN}/certificates.pem"
 VARIABLES = {
     **dict.fromkeys((*BUNDLE_VARIABLES, "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO"), _CERTIFICATES),
     "APT_CONFIG": f"{GIVEN}/apt.conf",
+    **java_variables(GIVEN),
 }
 _APT_FOLDER = "/etc/apt/apt.conf.d"
 _APT_SETTINGS = {
@@ -33,7 +35,8 @@ _APT_SETTINGS = {
 
 def write_given(folder: Path, registries: Registries) -> None:
     folder.mkdir()
-    (folder / "certificates.pem").write_bytes(trusted_certificates(registries))
+    (folder / "certificates.pem").write_bytes(certificates := trusted_certificates(registries))
+    (folder / TRUST_STORE).write_bytes(trust_store(certificates))
     (folder / "apt.conf").write_text("".join(f'{name} "{value}";\n' for name, value in _APT_SETTINGS.items()))
 
 

@@ -41,10 +41,11 @@ def registries_for(*images: Image) -> Registries:
     # Both, since a Dockerfile often changes one for the other.
     own = [f"{scheme}://{host}" for host in hosts if not is_private_host(host) for scheme in ("http", "https")]
     return Registries(
-        [*python.addresses, *node.addresses, *go, *own],
+        [*python.addresses, *node.addresses, *go],
         {name: value for name, value in env.items() if value},
         [*python.certificates, *node.certificates],
         python.proxy or node.proxy,
+        own,
     )
 
 
