@@ -17,6 +17,8 @@ from agentlab_pipeline.store.atomic import write_file
 from agentlab_pipeline.tasks.image import TaskImage
 from agentlab_pipeline.tasks.trees import read_commit
 from agentlab_pipeline.workspace.install.image.build import ensure_image
+from agentlab_pipeline.workspace.sandbox.root import Root
+from agentlab_pipeline.workspace.sandbox.runtime import program_in
 
 
 class Testing(NamedTuple):
@@ -77,4 +79,6 @@ def _image_keys(
         hint = "\nThe context is the repository's last commit. --context names a folder instead."
         lacks_a_file = given.dockerfile and not given.context and "no such file" in error.output
         raise SetupError(f"{error.reason}\n{error.output[-2000:].strip()}{hint if lacks_a_file else ''}") from None
+    if not program_in(Root(image), "git"):
+        warn("The image has no git, so agents cannot use the repository that each task gives them.")
     return {"image": keys, "setup": setup_for(image, read_commit(repository, commit))}

@@ -75,6 +75,24 @@ def test_run_builds_scores_and_rescores_a_folder_of_tasks(mock):
     assert rows("SELECT DISTINCT metric FROM cell_results") == [("functional",)]
 
 
+def test_a_backup_can_be_rescored_on_a_machine_that_lacks_the_image(monkeypatch, tmp_path):
+    files = {"environment/Dockerfile": f"FROM {BASE}\nRUN head -c 16 /dev/urandom > /random\n"}
+    task = harbor_task(files=files)
+    Path("grid.yaml").write_text("name: answer\ntask: ./answer\nagent: reference\nrepeats: 1\n")
+    here("run", "grid.yaml")
+    assert len(here_json("backup", "small.tar.gz", "--no-images")["images_left_out"]) == 1
+    assert "and 1 image" in here("backup", "lab.tar.gz").output
+    monkeypatch.setenv("AGENTLAB_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("AGENTLAB_IMAGES", str(tmp_path / "images"))
+    here("restore", "small.tar.gz")
+    assert "lacks 1 image" in here("backup", "again.tar.gz").stderr
+    here("restore", "lab.tar.gz")
+    (task / "tests/test.sh").write_text(rewarding(CHECK).replace("echo 1", "echo 0.5"))
+    assert "0 trials to do, and 1 stored result to score" in here("run", "grid.yaml").output
+    assert rows("SELECT functional FROM trials") == [(0.5,)]
+    assert here_json("analyze", "answer")["grid"] == "answer"
+
+
 def test_ctrl_c_ends_a_build_that_run_began():
     sleep = unique_sleep()
     harbor_task(files={"environment/Dockerfile": f"FROM {SMALL_BASE}\nRUN {sleep}\n"})

@@ -1,5 +1,6 @@
 """`mine` on a project in Lua, whose Dockerfile copies the last commit in and installs it."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -111,7 +112,8 @@ def test_a_command_whose_results_cannot_be_read_is_named_and_can_be_replaced(rep
     with pytest.raises(AgentLabError, match="no results that can be read"):
         here("mine", "project/shop", "--image", BASE, "--command", "echo All is well.")
     command = "echo 1..1; grep -q discounted src/shop/prices.lua && echo ok 1 || echo not ok 1"
-    assert len(here_json("mine", "project/shop", "--image", BASE, "--command", command)["tasks"]) == 1
+    mined = here("mine", "project/shop", "--image", BASE, "--command", command, "--json")
+    assert len(json.loads(mined.stdout)["tasks"]) == 1 and "The image has no git" in mined.stderr
     assert "the options do not" in here("mine", "project/shop", "--image", BASE, "--command", "true").stderr
     assert yaml.safe_load(Path("suite/suite.yaml").read_text())["checks"]["command"] == command
 

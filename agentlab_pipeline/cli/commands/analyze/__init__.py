@@ -23,10 +23,10 @@ from agentlab_pipeline.core.errors import BadInputError
 
 def command(
     files: Annotated[
-        list[Path] | None,
+        list[str] | None,
         typer.Argument(
             metavar="[FILE]...",
-            help="A CSV, Excel or Parquet table, or Harbor's jobs or Inspect's logs, in place of the warehouse.",
+            help="A CSV, Excel or Parquet table, or Harbor's jobs or Inspect's logs. Or a grid's name.",
         ),
     ] = None,
     axes: AxesOption = None,
@@ -52,11 +52,16 @@ def command(
     from agentlab_pipeline.analysis.table_file.sheet import Hints
     from agentlab_pipeline.analysis.tables import Asked
     from agentlab_pipeline.cli.commands.analyze.answer import Options, analyze_files
+    from agentlab_pipeline.store.grids import Grids
+    from agentlab_pipeline.store.home import Home
 
     if not all(math.isfinite(number) for number in (budget, target) if number is not None):
         raise BadInputError("--budget and --target must be finite numbers.")
     names = column_names(axes)
     options = Options(names, metric and metric.strip(), cost and cost.strip(), budget, target, as_json)
+    # A grid often has the name of its tasks' folder, and then the grid is meant.
+    if files and len(files) == 1 and not (grid or names) and files[0] in Grids(Home.from_environment()).names():
+        grid, files = files[0], None
     if not files:
         from agentlab_pipeline.cli.commands.analyze.warehouse import analyze_warehouse
 
@@ -68,4 +73,4 @@ def command(
     else:
         columns = (task_column and task_column.strip(), out_of and out_of.strip())
         asked = Asked(names, options.metric, options.cost, *columns, Hints(decimal, encoding, sheet))
-        analyze_files(options, files, asked)
+        analyze_files(options, list(map(Path, files)), asked)

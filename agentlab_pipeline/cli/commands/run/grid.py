@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,10 @@ def _run_and_report(lab: Lab, grid: RegisteredGrid, jobs: int, as_json: bool, em
     outdated = check_before_adding_trials(lab, grid) if requests else None
     if not as_json:
         size = f"{counted(len(grid.members), 'cell')} x {counted(grid.repeats, 'repeat')}"
-        say(f"{grid.name}: {size}, {counted(len(requests), 'trial')} to do.")
+        finished = cache(lambda cell_id: lab.trials.history(cell_id).finished_repeats)
+        stored = sum(request.repeat in finished(request.cell_id) for request in requests)
+        to_score = f", and {counted(stored, 'stored result')} to score" * bool(stored)
+        say(f"{grid.name}: {size}, {counted(len(requests) - stored, 'trial')} to do{to_score}.")
     with open_instance(lab) as instance:
         launcher = Launcher(instance, lab)
         problems = _run_requests(lab, grid, launcher, requests, jobs) if requests else Counter()
