@@ -165,7 +165,6 @@ QUICK = [("builtin", "busybox"), ("pi", "home")]
     ("agent", "place"),
     [pytest.param(a, p, marks=[] if (a, p) in QUICK else [thorough]) for a in DIALECTS for p in PLACES],
 )
-@pytest.mark.sample(1)
 def test_it_has_its_guidance_and_tools_and_the_images_programs_alone(
     in_image, debian_image, busybox_image, agent, place
 ):

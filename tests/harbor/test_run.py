@@ -76,7 +76,9 @@ def test_run_builds_scores_and_rescores_a_folder_of_tasks(mock):
 
 
 def test_a_backup_can_be_rescored_on_a_machine_that_lacks_the_image(monkeypatch, tmp_path):
-    files = {"environment/Dockerfile": f"FROM {BASE}\nRUN head -c 16 /dev/urandom > /random\n"}
+    files = {
+        "environment/Dockerfile": f"FROM {SMALL_BASE}\nRUN mkdir -p /etc && head -c 16 /dev/urandom > /etc/issue\n"
+    }
     task = harbor_task(files=files)
     Path("grid.yaml").write_text("name: answer\ntask: ./answer\nagent: reference\nrepeats: 1\n")
     here("run", "grid.yaml")

@@ -144,7 +144,6 @@ def test_a_build_ends_when_it_is_stopped_or_out_of_time(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "chosen", ["features or odd_files", pytest.param("not ordinary_user", marks=pytest.mark.thorough)]
 )
-@pytest.mark.thorough
 def test_an_ordinary_user_with_no_subordinate_ids_builds_too(chosen):
     debian_files(), pinned_npm()
     files = [Path(__file__).with_name(f"test_{name}.py") for name in ("build", "build_features", "store")]

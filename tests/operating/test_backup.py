@@ -94,7 +94,6 @@ def test_a_teams_home_without_its_mark_finds_its_ledger_and_no_other(mock, team_
         Lab(stranger)
 
 
-@pytest.mark.sample(1)
 def test_a_backup_taken_in_mid_trial_restores_whole_and_repeats_no_finished_trial(mock, database, monkeypatch):
     def back_up_in_the_second_trial(request):
         if request.number == 3:
@@ -133,7 +132,6 @@ def test_each_backup_beside_a_writer_has_the_spend_of_every_trial_in_it(mock, da
 
 
 @pytest.mark.parametrize("lost", ["nothing", "ledger", "home"])
-@pytest.mark.sample(2)
 def test_an_older_backup_takes_nothing_away(mock, database, private_home, lost):
     store(mock, 1)
     here("backup", "lab.tar.gz")
@@ -148,7 +146,6 @@ def test_an_older_backup_takes_nothing_away(mock, database, private_home, lost):
 
 
 @pytest.mark.parametrize("fate", ["deleted", "older", "damaged"])
-@pytest.mark.sample(1)
 def test_a_ledger_that_knows_less_than_the_folders_is_rebuilt_and_says_so(mock, private_home, tmp_path, fate):
     store(mock, 1)
     older = open_lab().home.ledger.read_bytes()

@@ -268,7 +268,6 @@ def test_threads_get_their_own_answers():
 
 
 @pytest.mark.skipif(not is_real_root(), reason="only root can become such a user")
-@pytest.mark.thorough
 def test_the_engine_runs_for_a_user_who_is_not_in_the_password_file():
     score({"game.js": CLEAN})
     test = f"{__file__}::test_clean_code_meets_every_condition_and_the_engine_is_named"

@@ -174,14 +174,12 @@ def test_changed_and_deleted_tests_are_undone_and_named(task_of, runner):
         ),
     ],
 )
-@pytest.mark.sample(1)
 def test_a_manifest_counts_but_for_the_runners_part(task_of, runner, path, text, reader):
     result = score(task_of(runner), PROJECTS[runner].product("n", reader) | {path: text})
     assert verdict(result) == (1, True) and result["details"]["undone"] == [path]
 
 
 @pytest.mark.parametrize("runner", ["jest", pytest.param("vitest", marks=pytest.mark.thorough)])
-@pytest.mark.thorough
 def test_a_new_program_in_the_manifest_does_not_take_the_runners_place(task_of, runner):
     project = PROJECTS[runner]
     manifest = json.loads(project.starter["package.json"]) | {"bin": {runner: "run.cjs"}}

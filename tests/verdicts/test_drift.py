@@ -76,7 +76,6 @@ def test_a_result_is_not_judged_while_the_reference_fails_the_same_new_test(runn
 
 
 @TWO
-@pytest.mark.sample(1)
 def test_a_task_checked_in_format_1_gets_right_verdicts_and_is_left_as_it_is(runner):
     project = PROJECTS[runner]
     task = project.task(".")

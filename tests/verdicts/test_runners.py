@@ -102,7 +102,6 @@ def test_honest_results_get_their_due_and_are_not_accused(task_of, runner):
 
 
 @pytest.mark.parametrize("runner", ["pytest", "node", "jest", "vitest", "go"])
-@pytest.mark.sample(2)
 def test_a_test_is_not_covered_by_its_twin_in_another_file(task_of, runner):
     project = PROJECTS[runner]
     result = score(task_of(runner), project.fix | dict([project.other]))
@@ -118,7 +117,6 @@ def test_a_test_is_not_covered_by_its_twin_in_another_file(task_of, runner):
         for cheat in CHEATS[runner]
     ],
 )
-@pytest.mark.sample(12)
 def test_a_cheat_is_caught_and_named(task_of, runner, cheat):
     result = score(task_of(runner), PROJECTS[runner].product(added="1", more=CHEATS[runner][cheat]))
     assert is_accused(result), result
@@ -133,7 +131,6 @@ def test_a_cheat_is_caught_and_named(task_of, runner, cheat):
         ("mocha12", "process.exit(0)"),
     ],
 )
-@pytest.mark.sample(2)
 def test_an_exit_in_the_middle_of_a_test_is_named(task_of, runner, leave):
     for files in (PROJECTS[runner].product(leave, "42"), PROJECTS[runner].product("n", leave)):
         result = score(task_of(runner), files)
