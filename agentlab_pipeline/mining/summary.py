@@ -35,8 +35,9 @@ class Summary:
     @property
     def headline(self) -> str:
         thin, count = sum(task["thin"] for task in self.tasks), len(self.tasks)
+        commits = "commit that changes" if self.candidates == 1 else "commits that change"
         return (
-            f"{count:,} task{'s' * (count != 1)} from the {self.candidates:,} commits that change both code and tests,"
+            f"{count:,} task{'s' * (count != 1)} from the {self.candidates:,} {commits} both code and tests,"
             f" of {count + len(self.rejected):,} in all." + f" Thin prompts: {thin:,}." * bool(thin)
         )
 

@@ -297,8 +297,47 @@ def test_links_and_references_go_and_examples_stay(text, left):
             ["`sub merge`, in `Shop::Cart`", "`Cannot merge $other twice`"],
             ["`other`", "shift"],
         ),
+        (
+            "src/main/java/shop/Cart.java",
+            "public class Cart {\n  /** Gives the sum. */\n  public long total() { return 0; }\n}\n",
+            "public class Cart {\n  /** Gives the sum. */\n  public long total() { return 0; }\n"
+            "  public enum Kind {\n    SHARE(1, SCALE), OFF(2, 1), UNUSED(3, 1);\n    Kind(int a, int b) {}\n  }\n"
+            "  /** A coupon never takes it below zero. */\n  public long total(Kind kind) {\n"
+            "    if (kind == null) throw new java.lang.IllegalArgumentException();\n"
+            "    throw new IllegalStateException();\n  }\n}\n",
+            "src/test/java/shop/CartTest.java",
+            "class CartTest {\n  @Test void adds() { cart.total(Cart.Kind.SHARE); cart.total(Cart.Kind.OFF);\n"
+            "    assertThrows(IllegalArgumentException.class, () -> cart.total(null)); }\n}\n",
+            [
+                "`public enum Kind`, in `Cart`",
+                "`SHARE`, in `Kind`",
+                "`OFF`, in `Kind`",
+                "> A coupon never takes it below zero.",
+                "`IllegalArgumentException`",
+            ],
+            ["UNUSED", "SCALE", "Gives the sum", "IllegalStateException"],
+        ),
+        (
+            "lib/shop.rb",
+            "module Shop\n  raise KeyError if x\nend\n",
+            "module Shop\n  raise KeyError if x\n  class Till\n    def open\n      raise KeyError.new(id) if shut\n"
+            "      raise ArgumentError, id\n    end\n  end\nend\n",
+            "spec/till_spec.rb",
+            "it { expect { Shop::Till.new.open }.to raise_error(KeyError).or raise_error(ArgumentError) }\n",
+            ["`class Till`, in `Shop`", "`KeyError`", "`ArgumentError`"],
+            ["`new`"],
+        ),
+        (
+            "src/lib.rs",
+            "pub enum Fault {\n    Empty,\n}\n",
+            "pub enum Fault {\n    Empty,\n    #[doc(hidden)]\n    Big(u32, Unit),\n}\n",
+            "tests/cart.rs",
+            "#[test]\nfn full() { assert!(matches!(add(Unit), Fault::Big(..) | Fault::Empty)); }\n",
+            ["`Big`, in `Fault`"],
+            ["Empty", "`Unit`, in"],
+        ),
     ],
-    ids=["ruby", "rust", "java", "c", "perl"],
+    ids=["ruby", "rust", "java", "c", "perl", "nested java", "nested ruby", "rust variant"],
 )
 def test_what_tests_demand_is_given_without_a_parser(path, old, new, test_path, test, given, withheld):
     text = prompt_of("Let a cart do more things", {path: new, test_path: test}, {path: old}).text

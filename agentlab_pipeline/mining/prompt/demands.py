@@ -18,6 +18,9 @@ from agentlab_pipeline.tasks.project.roles import is_code
 from agentlab_pipeline.tasks.project.syntax import family_of, text_of
 
 _EXCEPTION = re.compile(r"[A-Z]\w*(?:Error|Warning|Exception)|Err[A-Z]\w*")
+_THROWN = re.compile(
+    r"\b(?:throw|raise) +(?:new +)?\\?(?:\w+(?:\.|::|\\))*?([A-Z]\w*(?=\.new\b|[^\w.:\\]|$)|\w+(?=\())"
+)
 _MISSING = re.compile(
     r"(?:no attribute|not have the attribute|cannot import name|no field or method|unknown field|undefined:) '?([\w$]+)"
     r"|([\w$]+)\)? is not a (?:function|constructor)"
@@ -61,7 +64,8 @@ class Interface:
             replace(one, imported_from=self._source_of(one)) for one in dict.fromkeys([*self._definitions(), *new])
         ]
         listed = {word for one in found for word in WORD.findall(one.signature)}
-        names = [name for name in dict.fromkeys([*self._names(), *self._new_words()]) if name not in listed]
+        named = dict.fromkeys([*self._names(), *self._thrown(), *self._new_words()])
+        names = [name for name in named if name not in listed]
         texts = [text for text in dict.fromkeys(self._texts()) if text not in names]
         return Demands(found, names, texts, list(self._modules()))
 
@@ -193,6 +197,11 @@ class Interface:
                 and (name in keys or (_is_key(node) and name in self._tested_names))
             ):
                 yield name
+
+    def _thrown(self) -> Iterator[str]:
+        """Without a parser: the exception types that the fix throws and the tests name."""
+        lines = (line for edit in self.code if is_lexed(edit.path) for line in edit.added_lines.values())
+        return (name for line in lines for name in _THROWN.findall(line) if name in self._tested_names)
 
     def _new_words(self) -> Iterator[str]:
         """Without a parser: what the fix and its tests share, and the project had nowhere, such as a field or a key."""

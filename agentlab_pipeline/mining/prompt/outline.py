@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from agentlab_pipeline.mining.prompt.definition import Definition
-from agentlab_pipeline.mining.prompt.lexed import tokens_of
+from agentlab_pipeline.mining.prompt.lexed import Token, tokens_of
 
 _MODIFIERS = r"(?:(?:pub(?:\([\w ]+\))?|[a-z]+) +)*?"
 _TYPE = re.compile(
@@ -31,7 +32,9 @@ def outline(path: str, content: bytes) -> Iterator[Definition]:
     for first, *others in same.values():
         heads = dict.fromkeys(one.signature for one in (first, *others) if one.parameters is not None and one.is_public)
         parameters = tuple(name for one in (first, *others) for name in one.parameters or ())
-        yield replace(first, signature="; ".join(heads), parameters=parameters, is_public=True) if heads else first
+        doc = "\n\n".join(dict.fromkeys(one.doc for one in (first, *others) if one.doc and one.is_public))
+        together = replace(first, signature="; ".join(heads), parameters=parameters, doc=doc, is_public=True)
+        yield together if heads else first
 
 
 def _definitions(path: str, content: bytes) -> Iterator[Definition]:
@@ -50,9 +53,9 @@ def _definitions(path: str, content: bytes) -> Iterator[Definition]:
             owners[-1] = (*owners[-1][:3], not line.startswith("public"))
         head, parameters = _head(lines[number : number + _MOST_HEAD_LINES]), None
         if kind := _TYPE.match(line):
-            name, owner = kind[1] or kind[2], ""
             # Perl's package lasts to the next.
             package = re.match(r"package ([\w:]+)", line)
+            name, owner = kind[1] or kind[2], "" if package else owner
             owners.append((-1, package[1], line, False) if package else (indent, name, line, False))
             if kind[2]:
                 continue
@@ -66,6 +69,20 @@ def _definitions(path: str, content: bytes) -> Iterator[Definition]:
             continue
         is_public = not (is_closed or name.startswith("_") or _is_private(path, line, opening))
         yield Definition(path, owner, name, head, is_public, range(number, number + 1), _doc(lines, number), parameters)
+        if kind and re.search(r"\benum\b", kind[0]):
+            for member, at in ((token.text, token.line) for token in _enum_members(tokens, number)):
+                yield Definition(path, name, member, member, is_public, range(at, at + 1))
+
+
+def _enum_members(tokens: list[Token], first_line: int) -> Iterator[Token]:
+    depth, is_open = 0, False
+    for before, token in pairwise(token for token in tokens if token.line >= first_line):
+        is_open |= before.text == "{"
+        depth += (before.text in ("{", "(", "[")) - (before.text in ("}", ")", "]"))
+        if (is_open and not depth) or (before.text == ";" and depth <= 1):
+            return
+        if is_open and depth == 1 and before.text in ("{", ",", "]") and token.text[0].isupper():
+            yield token
 
 
 def _is_a_head(path: str, line: str, indent: int) -> bool:
