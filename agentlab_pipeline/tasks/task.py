@@ -235,7 +235,7 @@ def why_gone(source: str) -> str | None:
         return None
     return (
         f"The {what} folder {folder} was moved, renamed or deleted. Put it back, or give the grid its new path, and"
-        " run the grid again. Finished trials are kept."
+        " run or `add` the grid again. Finished trials are kept."
     )
 
 

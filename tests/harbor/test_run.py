@@ -75,7 +75,7 @@ def test_run_builds_scores_and_rescores_a_folder_of_tasks(mock):
     assert rows("SELECT DISTINCT metric FROM cell_results") == [("functional",)]
 
 
-def test_a_backup_can_be_rescored_on_a_machine_that_lacks_the_image(monkeypatch, tmp_path):
+def test_a_backup_can_be_rescored_on_a_machine_that_lacks_the_image(monkeypatch, tmp_path, caplog):
     files = {
         "environment/Dockerfile": f"FROM {SMALL_BASE}\nRUN mkdir -p /etc && head -c 16 /dev/urandom > /etc/issue\n"
     }
@@ -87,6 +87,7 @@ def test_a_backup_can_be_rescored_on_a_machine_that_lacks_the_image(monkeypatch,
     monkeypatch.setenv("AGENTLAB_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("AGENTLAB_IMAGES", str(tmp_path / "images"))
     here("restore", "small.tar.gz")
+    assert "an image that this machine lacks: 1" in caplog.text
     assert "lacks 1 image" in here("backup", "again.tar.gz").stderr
     here("restore", "lab.tar.gz")
     (task / "tests/test.sh").write_text(rewarding(CHECK).replace("echo 1", "echo 0.5"))

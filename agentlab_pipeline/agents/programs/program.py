@@ -144,7 +144,8 @@ class ProgramAgent(ABC):
         # The provider is not at fault, so it gave up on the model's replies, or something in the sandbox killed it.
         if not (has_reply and (state == "gave_up" or result.exit_code in _KILLED)):
             no_call = "" if has_reply else ", with no reply from the model"
-            raise AttemptError(f"{self.title} failed with exit status {result.exit_code}{no_call}: {message}")
+            said = f": {message}" if message.strip() else "."
+            raise AttemptError(f"{self.title} failed with exit status {result.exit_code}{no_call}{said}")
         assignment.record(Notice(kind="warning", text=f"{self.title} ended early ({result.exit_code}): {message}"))
 
 

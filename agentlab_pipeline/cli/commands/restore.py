@@ -15,6 +15,7 @@ def command(
     """Add a backup's trials, grids and spend to the home. It replaces nothing, and starts nothing."""
     from agentlab_pipeline.pipeline.refresh import refresh_warehouse
     from agentlab_pipeline.store.home import Home
+    from agentlab_pipeline.store.images import warn_of_missing_images
     from agentlab_pipeline.store.lab import Lab
     from agentlab_pipeline.store.restore import restore_backup
 
@@ -22,6 +23,7 @@ def command(
     restore_backup(home, file)
     lab = Lab(home)
     refresh_warehouse(lab, rebuild=True)
+    warn_of_missing_images(home)
     spent = sum(lab.ledger.balance(account).spent_usd for account in lab.ledger.accounts_used())
     if as_json:
         print_json({"home": str(home.root), "grids": lab.grids.names(), "spent_usd": spent})

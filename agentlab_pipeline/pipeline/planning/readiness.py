@@ -11,6 +11,8 @@ from agentlab_pipeline.environments.digest import environment_digest
 from agentlab_pipeline.images.store import find_image
 from agentlab_pipeline.scoring.checkers.harbor.proof import refuse_what_is_lacking
 from agentlab_pipeline.scoring.registry import checker_for
+from agentlab_pipeline.store.home import Home
+from agentlab_pipeline.store.images import warn_of_missing_images
 from agentlab_pipeline.tasks.task import Task
 from agentlab_pipeline.workspace.container.provisions import image_of
 from agentlab_pipeline.workspace.task_image import ensure_task_image
@@ -28,6 +30,7 @@ def build_images(tasks: Sequence[Task]) -> bool:
     refuse_what_lacks_means(tasks)
     missing = {task.name for task in tasks if (source := task.image_source) and find_image(source) is None}
     if missing:
+        warn_of_missing_images(Home.from_environment())
         # Harbor's tasks are tried at once, so that one refusal names all that fail either way.
         _for_each([task for task in tasks if task.harbor or task.name in missing], _build_and_try)
     return bool(missing)

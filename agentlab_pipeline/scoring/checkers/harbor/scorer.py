@@ -77,8 +77,8 @@ def _image_of(submission: Submission) -> Image:
     image = stored_image(submission.image) if submission.image else submission.task.built_image
     if image is None:
         raise SetupError(
-            f"The image {submission.image}, in which the trial ran, is not on this machine. Point AGENTLAB_IMAGES at"
-            " the folder that has it."
+            f"The image {submission.image}, in which the trial ran, is not on this machine. Restore a backup"
+            " that holds it, or point AGENTLAB_IMAGES at the folder that has it."
         )
     return image
 

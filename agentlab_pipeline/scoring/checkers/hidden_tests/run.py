@@ -94,6 +94,8 @@ def run_tests(
     cases, problem = _cases(reports, checks)
     if exit_status is None:
         problem = f"The tests did not end in {checks.timeout_s:g} s."
+    elif problem and exit_status and reports == []:
+        problem += f" It ended with status {exit_status}, as when the code does not compile."
     wrote_none = reports == [] or (checks.from_output and not cases)
     witnessed = WitnessLog()
     if witnesses:
