@@ -11,7 +11,7 @@ from agentlab_pipeline.environments.recipes.recipe import InstallError
 from agentlab_pipeline.mining.command import checks_for
 from agentlab_pipeline.mining.image import KEPT_KEYS, keep_dockerfile, setup_for
 from agentlab_pipeline.mining.settings import MineSettings
-from agentlab_pipeline.mining.suite_folder import KEPT_IMAGE, SHARED_FILE, SuiteFolder, task_file_text
+from agentlab_pipeline.mining.suite_folder import SHARED_FILE, SuiteFolder, task_file_text
 from agentlab_pipeline.scoring.criteria import first_few
 from agentlab_pipeline.store.atomic import write_file
 from agentlab_pipeline.tasks.image import TaskImage
@@ -63,8 +63,7 @@ def write_shared_file(
 
 
 def _state(suite: SuiteFolder) -> str:
-    kept = suite.root / KEPT_IMAGE / "Dockerfile"
-    return digest_of(suite.shared_file.read_bytes() + (kept.read_bytes() if kept.exists() else b""))
+    return digest_of(suite.shared_file.read_bytes() + suite.kept_dockerfile())
 
 
 def _image_keys(

@@ -98,9 +98,12 @@ class SuiteFolder:
                 " Give --out a new folder, or if the repository has moved, correct its path here",
                 "starter",
             )
-        dockerfile = self.root / KEPT_IMAGE / "Dockerfile"
-        built = dockerfile.read_bytes() if dockerfile.is_file() else b""
-        return shared.mine, digest_of(canonical_json(document.data) + built)[:12]
+        return shared.mine, digest_of(canonical_json(document.data) + self.kept_dockerfile())[:12]
+
+    def kept_dockerfile(self) -> bytes:
+        """Empty if there is none."""
+        file = self.root / KEPT_IMAGE / "Dockerfile"
+        return file.read_bytes() if file.is_file() else b""
 
     def outcomes(self) -> dict[str, Outcome]:
         """The last of each commit."""

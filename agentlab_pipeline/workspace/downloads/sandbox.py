@@ -15,7 +15,13 @@ from agentlab_pipeline.workspace.downloads.recording import Recording, Setting
 from agentlab_pipeline.workspace.downloads.server import DownloadServer
 from agentlab_pipeline.workspace.downloads.uv_installer import uv_programs
 from agentlab_pipeline.workspace.install.java import TRUST_STORE, java_variables, trust_store
-from agentlab_pipeline.workspace.install.network import BUNDLE_VARIABLES, LOOPBACK, PROXY_PORT, OpenSandbox
+from agentlab_pipeline.workspace.install.network import (
+    BUNDLE_VARIABLES,
+    LOOPBACK,
+    PROXY_PORT,
+    PROXY_VARIABLES,
+    OpenSandbox,
+)
 from agentlab_pipeline.workspace.install.proxy import Serve, accepting
 from agentlab_pipeline.workspace.sandbox import Mount, Sandbox
 from agentlab_pipeline.workspace.sandbox.handover import open_handover
@@ -27,7 +33,7 @@ _FOLDER = f"{TOOLS}/downloads"
 _AUTHORITY = f"{_FOLDER}/authority.pem"
 _SETTINGS = {"APT_CONFIG": "apt.conf", "SYSTEM_WGETRC": "wgetrc"}
 _ENVIRONMENT = {
-    **dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), f"http://127.0.0.1:{PROXY_PORT}"),
+    **PROXY_VARIABLES,
     # Tests reach the servers that they or the agent started.
     **dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join([*LOOPBACK, "0.0.0.0", "::1"])),
     **dict.fromkeys((*BUNDLE_VARIABLES, "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO", "npm_config_cafile"), _AUTHORITY),

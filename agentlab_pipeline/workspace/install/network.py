@@ -18,6 +18,8 @@ from agentlab_pipeline.workspace.scratch import scratch_folder
 
 HOSTS_VARIABLE = "AGENTLAB_INSTALL_HOSTS"
 PROXY_PORT = 24818
+PROXY_URL = f"http://127.0.0.1:{PROXY_PORT}"
+PROXY_VARIABLES = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), PROXY_URL)
 LOOPBACK = ("127.0.0.1", "localhost")
 _BUNDLE = f"{TOOLS}/certificates.pem"
 BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS")
@@ -31,8 +33,7 @@ def online_sandbox(registries: Registries, make: OpenSandbox) -> Iterator[tuple[
     """Also gives the addresses that were refused so far. `make` gets the mounts and variables that it must add."""
     proxy = proxy_to(registries)
     local = {port: (host, port) for host, port in proxy.allowed if host in LOOPBACK and port >= 1024}
-    env = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), f"http://127.0.0.1:{PROXY_PORT}")
-    env |= dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join(LOOPBACK) if local else "")
+    env = PROXY_VARIABLES | dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join(LOOPBACK) if local else "")
     folders = [unquote(urlsplit(one).path) for one in registries.addresses if one.startswith("file:")]
     mounts = [Mount(Path(folder), folder) for folder in folders]
     with scratch_folder() as scratch, open_handover() as handover:

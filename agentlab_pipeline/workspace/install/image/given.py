@@ -11,7 +11,7 @@ from agentlab_pipeline.environments.recipes.recipe import Registries
 from agentlab_pipeline.images.image import Image
 from agentlab_pipeline.images.paths import on_host
 from agentlab_pipeline.workspace.install.java import TRUST_STORE, java_variables, trust_store
-from agentlab_pipeline.workspace.install.network import BUNDLE_VARIABLES, PROXY_PORT, trusted_certificates
+from agentlab_pipeline.workspace.install.network import BUNDLE_VARIABLES, PROXY_URL, trusted_certificates
 
 # Where a RUN sees the folder, and its name as a build context.
 GIVEN, GIVEN_CONTEXT = "/.agentlab-build", "agentlab-given"
@@ -28,8 +28,8 @@ _APT_SETTINGS = {
     # Apt would change to a user of its own, and notice that it had not.
     "APT::Sandbox::User": "root",
     "Acquire::https::CAInfo": _CERTIFICATES,
-    "Acquire::http::Proxy": f"http://127.0.0.1:{PROXY_PORT}",
-    "Acquire::https::Proxy": f"http://127.0.0.1:{PROXY_PORT}",
+    "Acquire::http::Proxy": PROXY_URL,
+    "Acquire::https::Proxy": PROXY_URL,
 }
 
 
